@@ -1,16 +1,14 @@
 """The same medallion in flowspec and in its peers. The peers rescue no values, and build silver whole each time."""
 
 import os
-import sys
 from pathlib import Path
 
 import duckdb
 from deltalake import DeltaTable
 
-from benchmarks.measuring import Cost, measured
+from benchmarks.measuring import BIN, Cost, command, measured
 from benchmarks.workloads import BAD, COLUMNS, KNOWN, SCHEMA, Feed, write_project
 
-BIN = Path(sys.executable).parent
 GOOD = f"{KNOWN} AND NOT {BAD}"
 
 
@@ -52,8 +50,7 @@ class Flowspec(Contender):
         write_project(self.home, self.feeds)
 
     def run(self) -> Cost:
-        onboarding = [] if (self.home / "lake").exists() else ["onboarding.json"]
-        return measured([BIN / "flowspec", "run", *onboarding], self.home)
+        return command(self.home, "run" if (self.home / "lake").exists() else "run onboarding.json")
 
     def table(self, database: duckdb.DuckDBPyConnection, layer: str, feed: Feed) -> str:
         files = DeltaTable(self.home / "lake/main" / layer / feed.name).file_uris()

@@ -2,11 +2,14 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+BIN = Path(sys.executable).parent
 
 
 class Cost(NamedTuple):
@@ -29,6 +32,10 @@ def measured(command: list[str | Path], folder: Path, **variables: str) -> Cost:
         if process.returncode:
             raise SystemExit(f"{command} failed:\n{output.read()[-3000:]}")
     return Cost(seconds, peak >> 20)
+
+
+def command(folder: Path, words: str) -> Cost:
+    return measured([BIN / "flowspec", *words.split()], folder)
 
 
 def _resident(ancestor: int) -> int:

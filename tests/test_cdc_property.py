@@ -43,7 +43,8 @@ def test_the_tables_depend_only_on_the_set_of_events(tmp_path, seed):
     rng = random.Random(seed)
     events = [
         {
-            "id": rng.choice([None, *range(12)]),
+            # With many keys, some have no repeated event, and take the short way to their versions.
+            "id": rng.choice([None, *range(12 if seed % 2 else 40)]),
             "seq": rng.randrange(14),
             "op": rng.choice("UUUUD"),
             "a": rng.choice([None, "x", "x", "y"]),

@@ -61,7 +61,13 @@ def serving(command, port):
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
-    folder, ports = tmp_path_factory.mktemp("kafka"), {name: free_port() for name in ("plain", "controller", "secure")}
+    with kafka_broker(tmp_path_factory.mktemp("kafka")) as addresses:
+        yield addresses
+
+
+@contextmanager
+def kafka_broker(folder):
+    ports = {name: free_port() for name in ("plain", "controller", "secure")}
     for words in (
         "-genkeypair -keyalg RSA -dname CN=test -ext SAN=ip:127.0.0.1 -keystore key.p12",
         "-exportcert -rfc -keystore key.p12 -file trust.pem",

@@ -99,8 +99,6 @@ def gathered(columns: types.Columns, fetch: Callable[[int | None], Any], is_expr
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"threads": 1})
-    for statement in dialect.SETUP:
-        database.execute(statement)
     database.execute(f"CREATE TABLE sample AS {dialect.translate(sql.query(sample.query()), {}).sql}")
     database.execute("CREATE VIEW t AS FROM sample WHERE id = coalesce(getvariable('one_id'), id)")
     return database

@@ -1,5 +1,7 @@
 """A project's change control: its applied state, its approvals and its records."""
 
+__lazy_modules__ = ["flowspec.api.rehearsal"]
+
 import getpass
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress

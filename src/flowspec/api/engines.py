@@ -1,5 +1,7 @@
 """The engines by name, and what each can do."""
 
+__lazy_modules__ = ["flowspec.dialects.warehouse"]
+
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 

@@ -1,5 +1,14 @@
 """A lake and its settings, with a method for each command."""
 
+__lazy_modules__ = [
+    "flowspec.api.inspection",
+    "flowspec.api.queries",
+    "flowspec.api.rehearsal",
+    "flowspec.api.testing.running",
+    "flowspec.dialects.warehouse",
+    "flowspec.onboarding.reader",
+]
+
 import getpass
 import threading
 import time

@@ -16,3 +16,6 @@ def main() -> None:
         from flowspec.cli.display import show_error
 
         sys.exit(show_error(error))
+    finally:
+        # Python's last collection would take another tenth of a second, to free what the system is about to.
+        gc.freeze()

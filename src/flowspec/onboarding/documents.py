@@ -3,6 +3,8 @@
 Every scalar is kept as the text that was typed, so `007` stays `007` and `no` stays `no`.
 """
 
+__lazy_modules__ = ["yaml"]
+
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping

@@ -12,6 +12,7 @@ from flowspec.plan.difference import comparable
 from flowspec.plan.fragments import columns_read, function_name, tree_of
 from flowspec.plan.graph import Provenance
 from flowspec.spec import sql
+from flowspec.spec.grammar import Digest
 from flowspec.spec.model import Cdc
 from flowspec.spec.problems import Located, origin_of
 from flowspec.spec.types import Columns, Struct, Type, by_folded_name
@@ -112,6 +113,11 @@ class History:
         self.keys = chosen(self.table_columns, cdc.keys, ())
         self.payload = chosen(self.table_columns, (), cdc.keys)
         self.row_identity = [*self.keys, START] if cdc.scd_type == 2 else self.keys
+        tracked = chosen(self.payload, cdc.track_history_column_list, cdc.track_history_except_column_list)
+        self.tracked = tracked if cdc.track_history_column_list else chosen(tracked, (), sorted(provenance.columns))
+        only, but = cdc.ignore_null_updates_column_list, cdc.ignore_null_updates_except_column_list
+        self.filled = chosen(self.payload, only, but) if cdc.ignore_null_updates or only or but else []
+        """The columns in which NULL stands for the value before."""
 
     def touched_keys(self, events: str) -> exp.Select:
         return sql.select(map(sql.column, self.keys), events).distinct(copy=False)
@@ -164,6 +170,23 @@ class History:
         live = self._with_nulls_filled(live)
         return self._versions(live) if self.cdc.scd_type == 2 else self._latest(live)
 
+    def irregular_keys(self, events: str) -> exp.Select:
+        """In SCD 2, at least those keys that have two events in a row with one sequence, or with nothing changed."""
+        digest = Digest(expressions=[sql.column(OPERATION), *map(self._comparable, self.tracked)])
+        brief = sql.select([*map(sql.column, [*self.keys, SEQUENCE]), sql.named(digest, "__digest")], events)
+        is_repeated = sql.any_of(self._stays(sql.column(name)) for name in (SEQUENCE, "__digest"))
+        flagged = sql.select([*map(sql.column, self.keys), sql.named(is_repeated, "__repeated")], brief)
+        return sql.select(map(sql.column, self.keys), flagged, sql.column("__repeated")).distinct(copy=False)
+
+    def regular_rows(self, events: str) -> exp.Select:
+        """As `rows` for all other keys, in half the time: each upsert is a version, which the next event ends."""
+        bounds = sql.named(sql.column(SEQUENCE), START), sql.named(self._next(sql.column(SEQUENCE)), END)
+        return self._upserts(sql.select([exp.Star(), *bounds], events))
+
+    def _upserts(self, bounded: exp.Select) -> exp.Select:
+        names = [*self.table_columns, START, END]
+        return sql.select(map(sql.column, names), bounded, sql.template(f"{OPERATION} = {UPSERT}"))
+
     def _latest(self, events: exp.Select) -> exp.Select:
         last = sql.named(sql.template(f"max({SEQUENCE})"), SEQUENCE)
         lasts = sql.select([*map(sql.column, self.keys), last], events.copy())
@@ -172,42 +195,34 @@ class History:
 
     def _versions(self, events: exp.Select) -> exp.Select:
         """A run of events that agree on what is tracked is one version: its first start, and its last values."""
-        cdc = self.cdc
-        tracked = chosen(self.payload, cdc.track_history_column_list, cdc.track_history_except_column_list)
-        if not cdc.track_history_column_list:
-            tracked = chosen(tracked, (), sorted(self.provenance.columns))
-
-        def stays(value: exp.Expr) -> exp.Expr:
-            return exp.NullSafeEQ(this=value, expression=self._over(sql.call("lead", value.copy())))
-
+        is_unchanged = sql.all_of(self._stays(self._comparable(name)) for name in self.tracked)
         # A delete's payload says nothing.
-        is_same = sql.any_of(
-            [sql.template(f"{OPERATION} <> {UPSERT}"), sql.all_of(map(stays, map(self._comparable, tracked)))]
-        )
+        is_same = sql.any_of([sql.template(f"{OPERATION} <> {UPSERT}"), is_unchanged])
         neighbours = [
-            sql.named(self._over(sql.call("lead", sql.column(SEQUENCE))), END),
+            sql.named(self._next(sql.column(SEQUENCE)), END),
             sql.named(self._over(sql.call("min", sql.column(SEQUENCE))), "__first"),
-            sql.named(sql.all_of([stays(sql.column(OPERATION)), is_same]), "__goes_on"),
+            sql.named(sql.all_of([self._stays(sql.column(OPERATION)), is_same]), "__goes_on"),
         ]
         # Only the last event of each run is left, and it ends where the next run starts.
         ends = sql.select([exp.Star(), *neighbours], events)
         start = sql.template("coalesce(:previous, __first)", previous=self._over(sql.call("lag", sql.column(END))))
         is_last = sql.template(f"NOT __goes_on OR {END} IS NULL")
-        runs = sql.select([exp.Star(), sql.named(start, START)], ends, is_last)
-        names = [*self.table_columns, START, END]
-        return sql.select(map(sql.column, names), runs, sql.template(f"{OPERATION} = {UPSERT}"))
+        return self._upserts(sql.select([exp.Star(), sql.named(start, START)], ends, is_last))
+
+    def _next(self, value: exp.Expr) -> exp.Expr:
+        return self._over(sql.call("lead", value))
+
+    def _stays(self, value: exp.Expr) -> exp.Expr:
+        return exp.NullSafeEQ(this=value, expression=self._next(value.copy()))
 
     def _with_nulls_filled(self, events: exp.Select) -> exp.Select:
-        cdc = self.cdc
-        only, but = cdc.ignore_null_updates_column_list, cdc.ignore_null_updates_except_column_list
-        if not (cdc.ignore_null_updates or only or but):
+        if not self.filled:
             return events
-        filled = set(chosen(self.payload, only, but))
         # A delete ends a key's life, and nothing from before it fills a NULL after it.
         life = self._over(sql.template(f"sum({OPERATION})"))
         lives = sql.select([exp.Star(), sql.named(life, "__life")], events)
         items = [
-            sql.named(self._last_known(sql.column(name), kind), name) if name in filled else sql.column(name)
+            sql.named(self._last_known(sql.column(name), kind), name) if name in self.filled else sql.column(name)
             for name, kind in self.columns.items()
         ]
         return sql.select(items, lives)

@@ -1,5 +1,7 @@
 """What the next batch of a table would read, found without reading any of it."""
 
+__lazy_modules__ = ["flowspec.runner.sources.extracts", "flowspec.runner.sources.kafka"]
+
 from dataclasses import dataclass, field
 from functools import partial
 

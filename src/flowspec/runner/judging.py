@@ -41,7 +41,9 @@ class Judged:
 def judge(workspace: Workspace, constrainer: Constrainer, flow: FlowRows, *, is_first_batch: bool) -> Judged:
     dataflow, columns = constrainer.dataflow, flow.rows.columns
     rules = Judgement(dataflow)
-    judged = workspace.keep(sql.select([exp.Star(), *rules.flags()], flow.rows.name))
+    judged, flags = flow.rows, rules.flags()
+    if flags or flow.rows != flow.stored:
+        judged = workspace.keep(sql.select([exp.Star(), *flags], flow.rows.name))
     before_filter = count(workspace, flow.unfiltered) if flow.unfiltered else None
     for raw in flow.raw:
         workspace.release(raw)

@@ -1,5 +1,7 @@
 """Brings one table up to date. Each batch is staged, recorded and published, so a crash can fall anywhere."""
 
+__lazy_modules__ = ["flowspec.runner.batch", "flowspec.runner.replaying"]
+
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -89,7 +89,7 @@ class Writes:
                 touched = keep(history.touched_keys(new.name))
                 old = keep(history.of_keys(old.name, touched.name))
             events = define(sql.union_all(sql.select([exp.Star()], part.name) for part in (old, new)))
-        rows = define(history.rows(self._settled(history, events, new).name))
+        rows = self._rows(history, events, new)
         target, closed_by = self.dataset.dataflow.target, cdc.END if settings.scd_type == 2 else None
         write = replace(self.plain(target, rows, replaces=self.restart), closed_by=closed_by)
         if self.restart:
@@ -100,6 +100,17 @@ class Writes:
         after = keep(sql.select([exp.Star()], write.rows.name))
         merged = keep(difference.changes(before.name, after.name, after.columns, history.row_identity))
         return [kept, replace(write, mode="merge", rows=merged, identity=history.row_identity)]
+
+    def _rows(self, history: cdc.History, events: Relation, new: Relation) -> Relation:
+        define = self.workspace.define
+        if history.cdc.scd_type == 1 or history.filled:
+            return define(history.rows(self._settled(history, events, new).name))
+        keys = self.workspace.keep(history.irregular_keys(events.name))
+        if not count(self.workspace, keys):
+            return define(history.regular_rows(events.name))
+        irregular, regular = (define(sql.matching(events.name, keys.name, history.keys, anti=a)) for a in (False, True))
+        settled = self._settled(history, irregular, new)
+        return define(sql.union_all([history.rows(settled.name), history.regular_rows(regular.name)]))
 
     def _settled(self, history: cdc.History, events: Relation, new: Relation) -> Relation:
         """Few events share a key and a sequence, so only those few are sorted by their whole content."""

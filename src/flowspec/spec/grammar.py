@@ -42,6 +42,12 @@ class Fragment(exp.Expression):
     arg_types: ClassVar[dict[str, bool]] = {"this": True, "text": True}
 
 
+class Digest(exp.Expression):
+    """A number that is equal for equal values, by whichever hash the engine is quickest at. It is never stored."""
+
+    arg_types: ClassVar[dict[str, bool]] = {"expressions": True}
+
+
 def _typed_literal(_: Any, text: Any, kind: Any, /) -> exp.Expr:
     node = exp.Cast(this=text, to=kind)
     node.meta["literal"] = True
@@ -296,6 +302,7 @@ class _Generator(SparkGenerator):
     TRANSFORMS: ClassVar = {
         **{node: write for node, write in SparkGenerator.TRANSFORMS.items() if node is not exp.Select},
         # On lines of its own, because it may end in a comment.
+        Digest: lambda generator, digest: generator.func("xxhash64", *digest.expressions),
         Fragment: lambda _, fragment: f"\n{fragment.args['text']}\n",
         exp.Cast: lambda self, node: "".join(node.meta.get("number", ())) or self.cast_sql(node),
         exp.TryCast: lambda self, node: self.cast_sql(node, safe_prefix="TRY_"),

@@ -3,6 +3,8 @@
 One bottom-up pass resolves names, applies Spark's ANSI coercion and looks each call up in a table of functions.
 """
 
+__lazy_modules__ = ["flowspec.dialects.duckdb.queries"]
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,10 +17,7 @@ from flowspec.dialects.duckdb.values import UNNAMED
 from flowspec.dialects.errors import SqlError, Unsupported
 from flowspec.spec.types import Columns, Type
 
-__all__ = ["SETUP", "Translation", "name_sql", "string_sql", "translate", "type_sql"]
-
-SETUP: tuple[str, ...] = ()
-"""Statements to run once on each database, before any translated query."""
+__all__ = ["Translation", "name_sql", "string_sql", "translate", "type_sql"]
 
 
 @dataclass(frozen=True, slots=True)

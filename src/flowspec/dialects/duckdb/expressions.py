@@ -13,11 +13,11 @@ from flowspec.dialects.duckdb.functions.lambdas import Lambda
 from flowspec.dialects.duckdb.kinds import is_nested
 from flowspec.dialects.duckdb.registry import call, role_of
 from flowspec.dialects.duckdb.scope import Relation, Scope, field_of
-from flowspec.dialects.duckdb.values import NULL, UNNAMED, Value, literal, members
+from flowspec.dialects.duckdb.values import NULL, UNNAMED, Value, listed, literal, members
 from flowspec.dialects.errors import SqlError, Unsupported
-from flowspec.spec.grammar import Fragment
+from flowspec.spec.grammar import Digest, Fragment
 from flowspec.spec.sql import SPARK
-from flowspec.spec.types import BINARY, BOOLEAN, STRING, VOID, Array, Map, Struct
+from flowspec.spec.types import BIGINT, BINARY, BOOLEAN, STRING, VOID, Array, Map, Struct
 
 OPERATORS: dict[type[exp.Expr], str] = {
     exp.Add: "+",
@@ -388,6 +388,7 @@ _NODES: dict[type[exp.Expr], Callable[[Expressions, Any], Value]] = {
     exp.Null: lambda _, node: NULL,
     exp.Interval: lambda _, node: literals.interval_literal(node),
     exp.Concat: lambda _, node: literal("".join(part.name for part in node.expressions)),
+    Digest: lambda self, node: Value(f"CAST(hash({listed(self.arguments(node.expressions))}) >> 1 AS BIGINT)", BIGINT),
     exp.Neg: Expressions._negative,
     exp.Pos: lambda self, node: call("+", self.value(node.this)),
     exp.BitwiseNot: lambda self, node: call("~", self.value(node.this)),

@@ -86,7 +86,8 @@ def aggregate(expressions: "Expressions", node: exp.Expr) -> Value:
     expressions.clause, expressions.aliases_barred_in = clause, barred_in
     result = call(name, *arguments, context=(over,))
     label = result.label.replace("(", "(DISTINCT ", 1) if over.distinct else result.label
-    return Value(result.sql, result.type, UNNAMED if within else label + suffix)
+    # A window is worked out before the expression that it stands in, so no AND or CASE can spare it a failure.
+    return Value(result.sql, result.type, UNNAMED if within else label + suffix, infallible=name in ("lag", "lead"))
 
 
 def _check_place(clause: str, name: str, role: str, modifiers: dict[type[exp.Expr], exp.Expr]) -> None:

@@ -1,5 +1,7 @@
 """The embedded engine."""
 
+__lazy_modules__ = ["flowspec.engines.embedded.workspace"]
+
 import os
 import re
 import tempfile
@@ -9,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from flowspec.dialects.duckdb import SETUP, string_sql
+from flowspec.dialects.duckdb import string_sql
 from flowspec.engines.abilities import EMBEDDED
 from flowspec.engines.embedded.scans import files_sql
 from flowspec.engines.embedded.session import Session, rows_sql
@@ -32,7 +34,8 @@ class EmbeddedEngine(Lake):
         self, places: Places, *, timezone: str, memory_limit: str | None = None, workers: int | None = None
     ) -> None:
         super().__init__(places)
-        self.workers = workers or min(os.cpu_count() or 1, 8)
+        # A small table spends half its time waiting, for the disk or for Python.
+        self.workers = workers or min(2 * (os.cpu_count() or 1), 8)
         self._timezone = timezone
         self._memory_limit = memory_limit
         self._scratch = tempfile.TemporaryDirectory(prefix="flowspec-")
@@ -53,8 +56,7 @@ class EmbeddedEngine(Lake):
                 **({"memory_limit": self._memory_limit} if self._memory_limit else {}),
             }
         )
-        for statement in (f"SET GLOBAL TimeZone = {string_sql(self._timezone)}", *SETUP):
-            database.execute(statement)
+        database.execute(f"SET GLOBAL TimeZone = {string_sql(self._timezone)}")
         return database
 
     @contextmanager

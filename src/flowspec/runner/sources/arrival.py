@@ -46,6 +46,8 @@ class FlowRows:
     raw: Sequence[Relation] = field(default_factory=list)
     rescued_column: str | None = None
     inferred_columns: Columns | None = None
+    stored: Relation | None = None
+    """Rows that are in a table's files, and so are the same whenever they are read."""
 
 
 @dataclass

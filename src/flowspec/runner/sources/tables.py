@@ -25,7 +25,7 @@ def table_arrival(inquiry: Inquiry) -> Arrival:
     def rows(workspace: Workspace) -> FlowRows:
         found = _rows(workspace, read, table, after, _rewrites(inquiry, table, after))
         check_required(read, list(found.columns), str(name))
-        return FlowRows(found)
+        return FlowRows(found, stored=None if read.source.is_on("readChangeFeed") else found)
 
     arrival = Arrival(rows, (table.id, after, table.version))
     if inquiry.streams:
