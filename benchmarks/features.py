@@ -128,7 +128,12 @@ def two_snapshots(count: int) -> Case:
         save(shipments(count, day), f"{day}.csv")
     details = {"source_path_dev": "in", "snapshot_format": "csv"}
     changes = {"keys": ["parcel"], "scd_type": 2}
-    case = flow("snapshot", details=details, bronze_apply_changes_from_snapshot=changes)
+    case = flow(
+        "snapshot",
+        details=details,
+        bronze_reader_options={"header": "true"},
+        bronze_apply_changes_from_snapshot=changes,
+    )
     return case._replace(table="b.t WHERE __END_AT IS NULL")
 
 

@@ -25,15 +25,18 @@ VALUES = r"""
     null true 0 -0 7 127 128 -129 2147483648 9223372036854775808 1.0 1.10 0.1 0.001 0.00001 -0.0 9999.99 10000 1.239
     1e2 1E400 3.5e38 12345678.1234567 0.30000000000000004 01 NaN "" "7" "1.50" "NaN" "2026-02-30" "é\u00e9\n\/"
     "\ud83d\ude00" "\ud800" "\u0000" "\u001f" [] {} [1,] [null] [{"i":1,"i":2}] [{"I":2.5}] {"i":1,"i":2} {"s":1.10}
-    {"k":1,"k":2} {"k":[1.50]}
+    {"k":1,"k":2} {"k":[1.50]} {"k":["\u001f"]} {"k":["\u00e9\u007f\b"]} {"k":null}
 """
 
 
-@pytest.mark.parametrize("seed", range(3))
+STRAYS = {"new one": '"x"', "deep": '{"k": [1]}', "NEW ONE": "1"}
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
-    rng, lines = random.Random(seed), []
+    rng, lines, usual = random.Random(seed), [], USUAL | (STRAYS if seed % 2 else {})
     for _ in range(1500):
-        members = list((USUAL | {rng.choice(list(USUAL)): rng.choice(VALUES.split())}).items())
+        members = list((usual | {rng.choice(list(usual)): rng.choice(VALUES.split())}).items())
         if rng.random() < 0.5:
             members = rng.choices(members, k=3) if rng.random() < 0.3 else rng.sample(members, 9)
         lines.append("{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in members) + "}")
@@ -48,6 +51,13 @@ def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
     assert home.run(full_refresh=True).ok
     assert quick == sorted(map(repr, home.records("b.t")))
     assert len(quick) == len(lines)
+
+
+def test_strays_keep_the_order_of_their_own_record(home):
+    home.write({"in/a.json": [{"id": 1, "a": 1, "b": 2}, {"id": 2, "b": 2, "a": 1}, {"id": 3, "a": None, "b": None}]})
+    assert home.run().ok
+    rescued = {row["id"]: (row["_rescued_data"] or "")[:13] for row in home.records("b.t")}
+    assert rescued == {1: '{"a":1,"b":2,', 2: '{"b":2,"a":1,', 3: ""}
 
 
 def test_a_large_array_is_split_wherever_its_chunks_end(home):
@@ -72,3 +82,10 @@ def test_a_long_line_is_read_and_one_past_the_limit_is_refused(home):
     assert len(home.records("b.t")[0]["note"]) == 5_000_000
     home.write({"in/b.json": [{"note": "x" * 20_000_000}]})
     assert "limit" in home.run()["b.t"].message
+
+
+def test_an_array_of_objects_of_any_depth_is_split(home):
+    notes = ['{"k":' * depth + "1" + "}" * depth for depth in range(1, 12)]
+    home.write({"t.ddl": "note STRING", "in/a.json": "[" + ",\n".join(f'{{"note":\n{note}}}' for note in notes) + "]"})
+    assert home.run().ok
+    assert sorted(row["note"] for row in home.records("b.t")) == sorted(notes)

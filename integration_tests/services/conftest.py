@@ -73,13 +73,17 @@ def kafka_broker(folder):
         "-exportcert -rfc -keystore key.p12 -file trust.pem",
         "-importcert -noprompt -file trust.pem -keystore trust.jks -storetype JKS",
     ):
-        subprocess.run(["keytool", *words.split(), "-storepass", "changeit"], cwd=folder, check=True)
+        subprocess.run(
+            ["keytool", *words.split(), "-storepass", "changeit"], cwd=folder, check=True, capture_output=True
+        )
     (settings := folder / "server.properties").write_text(
         BROKER.format(folder=folder, connection_string=CONNECTION_STRING, **ports)
     )
     jars = maven_jars("org.apache.kafka:kafka_2.13:4.4.0", ".*")
     command = [java(), "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{jars[0].parent}/*"]
-    subprocess.run([*command, "kafka.tools.StorageTool", "format", "-t", "test", "-c", settings], check=True)
+    subprocess.run(
+        [*command, "kafka.tools.StorageTool", "format", "-t", "test", "-c", settings], check=True, capture_output=True
+    )
     with serving([*command, "kafka.Kafka", settings], ports["plain"]):
         yield SimpleNamespace(folder=folder, **{name: f"127.0.0.1:{port}" for name, port in ports.items()})
 

@@ -14,7 +14,6 @@ from flowspec.spec.types import (
     DATE,
     DOUBLE,
     INT,
-    STRING,
     TIMESTAMP,
     Array,
     Columns,
@@ -26,12 +25,16 @@ from flowspec.spec.types import (
     struct,
 )
 
-CANDIDATES: tuple[Type, ...] = (INT, BIGINT, Decimal(38, 0), DOUBLE, DATE, TIMESTAMP, BOOLEAN)
+_CANDIDATES: tuple[Type, ...] = (INT, BIGINT, Decimal(38, 0), DOUBLE, DATE, TIMESTAMP, BOOLEAN)
 """In order of preference."""
 
 
-def evidence(text: exp.Expr, options: FileOptions) -> list[exp.Expr]:
-    """Aggregates for `inferred`: how many values there are, and how many of them fit each candidate."""
+def candidates(options: FileOptions) -> list[Type]:
+    return [kind for kind in _CANDIDATES if kind != DATE or options.prefer_date]
+
+
+def misfit_count(text: exp.Expr, kind: Type, options: FileOptions) -> exp.Expr:
+    """An aggregate: how many of the values speak against a candidate."""
     # CAST takes `2026` for a date and `1d` for a double, which is right when a type is asked for and not as a guess.
     shapes: dict[Type, str | None] = {
         Decimal(38, 0): r"^\s*[+-]?[0-9]+\s*$",
@@ -39,21 +42,10 @@ def evidence(text: exp.Expr, options: FileOptions) -> list[exp.Expr]:
         DATE: None if options.date_format else r"^\s*[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}\s*$",
         TIMESTAMP: None if options.timestamp_format else r"^\s*[0-9]{4}-[0-9]{1,2}-[0-9]",
     }
-    counts = [sql.call("count", text.copy())]
-    for kind in CANDIDATES:
-        value = from_text(text.copy(), kind, options)
-        if shape := shapes.get(kind):
-            value = sql.template(
-                "CASE WHEN :t RLIKE :shape THEN :value END", t=text, shape=sql.string(shape), value=value
-            )
-        counts.append(sql.call("count", value))
-    return counts
-
-
-def inferred(counts: Sequence[int], options: FileOptions) -> Type:
-    values, *fitting = counts
-    fits = [kind for kind, count in zip(CANDIDATES, fitting, strict=True) if count == values > 0]
-    return next((kind for kind in fits if kind != DATE or options.prefer_date), STRING)
+    value = from_text(text.copy(), kind, options)
+    if shape := shapes.get(kind):
+        value = sql.template("CASE WHEN :t RLIKE :shape THEN :value END", t=text, shape=sql.string(shape), value=value)
+    return sql.template("count(:text) - count(:value)", text=text, value=value)
 
 
 def with_hints(columns: Columns, hints: Iterable[Declared]) -> dict[str, Type]:

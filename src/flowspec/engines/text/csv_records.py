@@ -14,6 +14,8 @@ from flowspec.spec.file_options import FileOptions
 
 MAX_QUOTED_LINES = 10_000
 BACKSLASH_HINT = 'Set the reader option "escape" to a backslash, or to a quote if that line is simply broken.'
+UNSPLIT: list[str | None] = []
+"""In place of the fields of a record that any reader of standard CSV gets right."""
 
 
 class Record(NamedTuple):
@@ -29,6 +31,8 @@ class Dialect:
         self.separator = options.separator or ","
         self.quote = options.quote
         self.escape = options.escape or options.quote
+        is_usual = self.quote == self.escape == '"' and self.separator in (",", ";", "|", "\t")
+        self.usual_separator = self.separator if is_usual else None
         quote, escape, separator = map(re.escape, (self.quote or "\0", self.escape or "\0", self.separator))
         self._escaped = re.compile(f"{quote}{quote}" if escape == quote else f"{escape}[{quote}{escape}]")
         inside = f"(?:[^{quote}{escape}]+|{self._escaped.pattern}|[^{quote}])*+"
@@ -38,15 +42,21 @@ class Dialect:
         )
         self._unclosed = re.compile(rf"{padding}{quote}{inside}\Z")
 
-    def records(self, lines: Iterator[str]) -> Iterator[Record]:
-        """Without blank lines, rows of empty fields and comments."""
-        options = self.options
+    def records(self, lines: Iterator[str], *, unsplit_width: int = 0) -> Iterator[Record]:
+        """Without blank lines, rows of empty fields and comments. Standard lines of `unsplit_width` are `UNSPLIT`."""
+        options, separator = self.options, re.escape(self.separator)
+        field = f'(?:"[^"]*+(?:""[^"]*+)*+"|[^"{separator}]*+)'
+        standard = re.compile(f"(?:{field}{separator}){{{max(unsplit_width - 1, 0)}}}{field}")
+        is_standard = standard.fullmatch if unsplit_width and self.usual_separator else None
         numbered = islice(enumerate(lines, 1), options.skip_rows, None)
         ahead: deque[tuple[int, str]] = deque()
         while entry := ahead.popleft() if ahead else next(numbered, None):
             number, line = entry
             text = line.rstrip("\r\n")
             if not text.replace(self.separator, "").strip() or (options.comment and text.startswith(options.comment)):
+                continue
+            if is_standard and is_standard(text):
+                yield Record(text, UNSPLIT, number)
                 continue
             if not self.quote or self.quote not in text:
                 yield Record(text, [field or None for field in text.split(self.separator)], number)

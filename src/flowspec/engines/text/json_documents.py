@@ -10,8 +10,17 @@ from flowspec.runner.engine import FlowFailed
 
 _CHUNK = 1 << 20
 # A string cannot hold a line break, so an unclosed one does not swallow the lines after it.
-_TOKEN = re.compile(r'"(?:[^"\\\n]+|\\.)*+"|[\[\]{}"]')
-_FLAT_OBJECT = re.compile(r'\{(?:[^"\[\]{}]+|"(?:[^"\\\n]+|\\.)*+")*+\}')
+_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_TOKEN = re.compile(rf'{_STRING}|[{{}}"]')
+
+
+def _object(depth: int) -> str:
+    inner = f"|{_object(depth - 1)}" if depth else ""
+    return rf'\{{[^"{{}}]*+(?:(?:{_STRING}{inner})[^"{{}}]*+)*+\}}'
+
+
+_NEXT_OBJECT = re.compile(rf"[ \t\r\n\[\],]*+({_object(6)})")
+"""Takes at once what would otherwise be followed token by token."""
 
 
 def is_lines(source: TextFile) -> bool:
@@ -39,7 +48,10 @@ def _outer_objects(source: TextFile) -> Iterator[str]:
         text, position, start, depth = "", 0, 0, 0
         is_complete = False
         while True:
-            token = (depth == 0 and _next_flat_object(text, position)) or _TOKEN.search(text, position)
+            while position == start and (whole := _NEXT_OBJECT.match(text, position)):
+                yield _on_one_line(whole[1])
+                start = position = whole.end()
+            token = _TOKEN.search(text, position)
             if not is_complete and (not token or (token[0] == '"' and "\n" not in text[token.start() :])):
                 more = file.read(max(_CHUNK, len(text) - start))
                 text, position, start, is_complete = text[start:] + more, position - start, 0, not more
@@ -48,21 +60,20 @@ def _outer_objects(source: TextFile) -> Iterator[str]:
                 yield from _leftover(text[start:], is_object=depth > 0)
                 return
             sign, position = token[0], token.end()
-            if sign[0] == "{":
+            if sign == "{":
                 if depth == 0:
                     yield from _leftover(text[start : token.start()], is_object=False)
                     start = token.start()
                 depth += 1
-            if depth and sign[-1] == "}" and sign[0] != '"':
+            if depth and sign == "}":
                 depth -= 1
                 if depth == 0:
-                    yield text[start:position].replace("\r", " ").replace("\n", " ")
+                    yield _on_one_line(text[start:position])
                     start = position
 
 
-def _next_flat_object(text: str, position: int) -> re.Match[str] | None:
-    token = _TOKEN.search(text, position)
-    return token and _FLAT_OBJECT.match(text, token.start())
+def _on_one_line(text: str) -> str:
+    return text.replace("\r", " ").replace("\n", " ")
 
 
 def _leftover(text: str, *, is_object: bool) -> Iterator[str]:

@@ -12,7 +12,10 @@ from typing import Any
 from flowspec.spec.types import BOOLEAN, DOUBLE, FLOAT, INTEGER_BITS, STRING, VOID, Array, Decimal, Map, Struct, Type
 
 _GAP = r"[ \t]*"
-_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?:[0-9a-cA-Ce-fE-F][0-9a-fA-F]|[dD][0-7])[0-9a-fA-F]{2})*"'
+_HEX = "[0-9a-fA-F]"
+# Not half of a surrogate pair, and not a control character, which each parser writes out again in its own way.
+_CODE = f"(?:00[2-9a-fA-F]|(?:0[1-9a-fA-F]|[1-9a-cA-Ce-fE-F]{_HEX}|[dD][0-7]){_HEX}){_HEX}"
+_STRING = rf'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u{_CODE})*"'
 _SAFE_DIGITS = {8: 2, 16: 4, 32: 9, 64: 18}
 # What comes back from a double as it was written: at most 15 digits, and no zero at the end.
 _FRACTION = r"-?[1-9]\d{0,7}\.(?:\d{0,6}[1-9]|0)|-?0\.0{0,2}[1-9](?:\d{0,6}[1-9])?"

@@ -1,12 +1,12 @@
 """A warehouse through SQLAlchemy: statements as they were rendered, and what its tables hold."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from sqlglot import exp
 
 from flowspec.dialects.warehouse import DIALECTS, Dialect
+from flowspec.engines.lake.values import python_rows
 from flowspec.spec import sql, types
 from flowspec.spec.model import TableName
 from flowspec.spec.problems import FlowspecError
@@ -77,17 +77,23 @@ class Warehouse:
         query = exp.select("1").from_(self.dialect.table(name)).limit(1)
         return bool(self.columns(name) and self.execute(self.dialect.sql(query)))
 
-    def insert(self, name: TableName, columns: Columns, chunks: Iterable[Sequence[Sequence[Any]]]) -> None:
+    def insert(self, name: TableName, columns: Columns, stream: Any) -> None:
+        """From an Arrow stream."""
         import sqlalchemy
 
         dialect = self.dialect
         head = f"INSERT INTO {dialect.sql(dialect.table(name))} ({', '.join(map(dialect.sql, columns))})"
+        if dialect.name == "duckdb":
+            # It would take a millisecond for each row that came by itself.
+            cast(Any, self._connection.connection.driver_connection).register("__rows", stream)
+            self.execute(f"{head} SELECT * FROM __rows")
+            return
         places = [f"p{number}" for number in range(len(columns))]
         statement = sqlalchemy.text(head.replace(":", r"\:") + f" VALUES (:{', :'.join(places)})")
 
         def stored(value: Any) -> Any:
             return json.dumps(value) if dialect.is_tsql and isinstance(value, list) else value
 
-        for chunk in filter(None, chunks):
-            rows = [dict(zip(places, map(stored, row), strict=True)) for row in chunk]
-            self._connection.execute(statement, rows, execution_options={"no_parameters": False})
+        for batch in stream:
+            if rows := [dict(zip(places, map(stored, row), strict=True)) for row in python_rows(batch, columns)]:
+                self._connection.execute(statement, rows, execution_options={"no_parameters": False})

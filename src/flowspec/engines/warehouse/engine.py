@@ -13,7 +13,6 @@ from flowspec.dialects.errors import SqlError
 from flowspec.dialects.warehouse import Dialect
 from flowspec.engines.abilities import WAREHOUSE
 from flowspec.engines.embedded.engine import EmbeddedEngine
-from flowspec.engines.lake.values import python_rows
 from flowspec.engines.warehouse import statements
 from flowspec.engines.warehouse.connection import Warehouse
 from flowspec.engines.warehouse.evolving import evolve, follow_rename
@@ -124,8 +123,7 @@ class WarehouseEngine(EmbeddedEngine, LoadsItself):
                     if state := engine.table(table.name.key):
                         _define(warehouse, Statements({table.name: state.columns}), outcome, context)
                         warehouse.execute(statements.empty(warehouse.dialect, table.name))
-                        chunks = (python_rows(batch, state.columns) for batch in state.delta.scan())
-                        warehouse.insert(table.name, state.columns, chunks)
+                        warehouse.insert(table.name, state.columns, state.delta.scan())
             warehouse.commit()
 
 

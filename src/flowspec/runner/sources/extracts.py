@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -15,6 +17,8 @@ from flowspec.spec.types import BINARY
 from flowspec.spec.windows import CUTOFF, lookback_for
 
 _CHUNK = 20_000
+_PLAIN = {str, int, float, Decimal, date, datetime}
+"""`_text` gives these as `str` does, which is several times quicker."""
 
 Chunks = Iterator[tuple[list[str], Sequence[Sequence[Any]]]]
 
@@ -82,8 +86,11 @@ def _stream(chunks: Chunks, binary: set[str], failures: list[Exception]) -> Any:
     schema = pyarrow.schema((str(name), pyarrow.binary() if name in binary else pyarrow.string()) for name in names)
 
     def column(values: Sequence[Any], kind: Any) -> Any:
-        if kind == pyarrow.binary() or set(map(type, values)) <= {str, type(None)}:
+        kinds = set(map(type, values)) - {type(None)}
+        if kind == pyarrow.binary() or kinds <= {str}:
             return pyarrow.array(values, kind)
+        if kinds <= _PLAIN:
+            return pyarrow.array([None if value is None else str(value) for value in values], kind)
         return pyarrow.array(map(_text, values), kind, size=len(values))
 
     def batches() -> Iterable[Any]:

@@ -11,6 +11,7 @@ from flowspec.plan.evolution import extended
 from flowspec.plan.graph import Read
 from flowspec.runner.engine import FlowFailed, InputFile, Relation, Workspace
 from flowspec.runner.sources.arrival import FlowRows
+from flowspec.runner.sources.text_types import Texts, inferred_types
 from flowspec.spec import sql
 from flowspec.spec.file_options import FileOptions
 from flowspec.spec.landing import format_of
@@ -102,7 +103,7 @@ def _found_columns(
     workspace: Workspace, raw: Sequence[Relation], schema: Columns, options: FileOptions, *, is_first: bool
 ) -> Columns:
     found: dict[str, Type] = {}
-    texts: dict[str, list[tuple[str, exp.Expr]]] = {}
+    texts: dict[str, Texts] = {}
     for layout in raw:
         own = {
             name: kind
@@ -121,30 +122,8 @@ def _found_columns(
     known = by_folded_name(schema)
     untyped = [name for name in found if name.lower() in texts and name.lower() not in known]
     if options.infer_types and untyped:
-        found |= _inferred_types(workspace, {name: texts[name.lower()] for name in untyped}, options)
+        found |= inferred_types(workspace, {name: texts[name.lower()] for name in untyped}, options)
     return found
-
-
-def _inferred_types(
-    workspace: Workspace, texts: dict[str, list[tuple[str, exp.Expr]]], options: FileOptions
-) -> Columns:
-    width = len(inference.CANDIDATES) + 1
-    totals = {name: [0] * width for name in texts}
-    for relation in {relation for places in texts.values() for relation, _ in places}:
-        here = [(name, text) for name, places in texts.items() for place, text in places if place == relation]
-        [counts] = workspace.fetch(
-            sql.select(
-                (
-                    sql.named(count, f"n{position}_{index}")
-                    for position, (_, text) in enumerate(here)
-                    for index, count in enumerate(inference.evidence(text, options))
-                ),
-                relation,
-            )
-        )
-        for position, (name, _) in enumerate(here):
-            totals[name] = [sum(pair) for pair in zip(totals[name], counts[position * width :], strict=False)]
-    return {name: inference.inferred(counts, options) for name, counts in totals.items()}
 
 
 def _without_malformed(workspace: Workspace, typed: Relation, options: FileOptions) -> tuple[Relation, int]:

@@ -8,7 +8,7 @@ from flowspec.dialects.duckdb import string_sql
 from flowspec.engines.embedded.files.request import SOURCE, Request, as_field
 from flowspec.engines.embedded.session import renamed_sql
 from flowspec.engines.text.csv_headers import LOOKAHEAD, column_names
-from flowspec.engines.text.csv_records import BACKSLASH_HINT, Dialect
+from flowspec.engines.text.csv_records import BACKSLASH_HINT, UNSPLIT, Dialect
 from flowspec.plan.rescue import BROKEN
 from flowspec.runner.engine import FlowFailed, Relation
 from flowspec.spec.types import STRING
@@ -26,7 +26,7 @@ def read(request: Request) -> list[Relation]:
     for index, file in enumerate(request.files):
         if head := list(islice(dialect.records(request.text(index).lines()), LOOKAHEAD)):
             direct, others = layouts[*column_names(file, head, options, request.schema if request.declared else None)]
-            (direct if is_standard and head[0].line == 1 and request.duckdb_can_open(index) else others).append(index)
+            (direct if is_standard and head[0].line == 1 else others).append(index)
     return [_load(request, dialect, names, *files) for names, files in layouts.items()]
 
 
@@ -47,7 +47,8 @@ def _load(request: Request, dialect: Dialect, names: Sequence[str], direct: list
 
     if others := others + request.load(direct, insert):
         records = (record for index in others for record in _sieved(request, dialect, index, len(names)))
-        session.connection.execute(f"INSERT INTO {table.name} {request.spilled_sql([*fields, BROKEN], records)}")
+        spilled = request.spilled_sql([*fields, BROKEN], records, dialect.usual_separator or ",")
+        session.connection.execute(f"INSERT INTO {table.name} {spilled}")
     values = renamed_sql((f"nullif({field}, {string_sql(options.null_value)})" for field in fields), names)
     return session.view(
         f"SELECT {SOURCE}, {values}, {BROKEN} FROM {table.name}", dict.fromkeys([*names, BROKEN], STRING)
@@ -56,14 +57,16 @@ def _load(request: Request, dialect: Dialect, names: Sequence[str], direct: list
 
 def _sieved(request: Request, dialect: Dialect, index: int, width: int) -> Iterator[tuple[int, str]]:
     """Each record's fields, or else its text in a last field of its own."""
-    options, backslashed = request.options, f"\\{dialect.quote}"
-    for text, fields, line in islice(dialect.records(request.text(index).lines()), bool(options.header), None):
-        if fields and len(fields) >= width and not any(fields[width:]):
-            is_standard = dialect.separator == "," and len(fields) == width and '"' not in text and dialect.quote == '"'
-            yield index, (text if is_standard else ",".join(map(as_field, fields[:width]))) + ","
+    options, backslashed, separator = request.options, f"\\{dialect.quote}", dialect.usual_separator or ","
+    records = dialect.records(request.text(index).lines(), unsplit_width=width)
+    for text, fields, line in islice(records, bool(options.header), None):
+        if fields is UNSPLIT:
+            yield index, text + separator
+        elif fields and len(fields) >= width and not any(fields[width:]):
+            yield index, separator.join(map(as_field, fields[:width])) + separator
         elif options.escape is None and dialect.quote and backslashed in text:
             raise FlowFailed(
                 f"{request.files[index].path} escapes a quote with a backslash on line {line}. {BACKSLASH_HINT}", text
             )
         else:
-            yield index, "," * width + as_field(text)
+            yield index, separator * width + as_field(text)

@@ -1,6 +1,8 @@
 """JSON files as the columns of a schema, which grows here if it may."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from flowspec.dialects.duckdb import name_sql, string_sql
@@ -13,13 +15,11 @@ from flowspec.engines.text.json_schema import Discovery, sampled, usual_patterns
 from flowspec.engines.text.json_values import Fitter, Record, as_read, dump, records
 from flowspec.plan.rescue import BROKEN, MISFITS
 from flowspec.runner.engine import Relation
-from flowspec.spec.types import (
-    STRING,
-    Columns,
-    struct,
-)
+from flowspec.spec.file_options import FileOptions
+from flowspec.spec.types import STRING, Columns, struct
 
 _ODD = "__odd"
+_MAX_STRAYS = 100
 
 
 def read(request: Request) -> list[Relation]:
@@ -39,7 +39,7 @@ def read(request: Request) -> list[Relation]:
 
     columns = {name: as_read(kind) for name, kind in schema.items()}
     fields = ", ".join([SOURCE, *map(name_sql, columns)])
-    clean = f"SELECT {fields}, NULL AS {MISFITS}, NULL AS {BROKEN} FROM {loaded.name} WHERE {_ODD} IS NULL"
+    clean = f"SELECT {fields}, {MISFITS}, NULL AS {BROKEN} FROM {loaded.name} WHERE {_ODD} IS NULL"
     mended = request.spilled_sql([LINE, MISFITS, BROKEN], _mended(request, loaded, schema))
     mended = f"SELECT {SOURCE}, {_fields_sql(LINE, columns)}{MISFITS}, {BROKEN} FROM ({mended})"
     return [request.session.view(f"{clean} UNION ALL {mended}", {**columns, MISFITS: STRING, BROKEN: STRING})]
@@ -47,20 +47,39 @@ def read(request: Request) -> list[Relation]:
 
 def _load(request: Request, schema: Columns, sample: list[Record], plain: list[int]) -> Relation:
     kind, columns = struct(schema), {name: as_read(member) for name, member in schema.items()}
-    is_usual = _matches(usual_patterns(sample, schema))
+    strays = [] if request.discover else _strays(sample, schema, request.options)
+    # Misfits keep the order that they have in their record.
+    ordered = [record for record in sample if [k for k in record if k in strays] == [k for k in strays if k in record]]
+    is_usual = _matches(usual_patterns(ordered, {**schema, **dict.fromkeys(strays, STRING)}))
     unique_keys = " AND ".join(map(_has_unique_keys, json_patterns.object_paths(kind)))
     is_clean = (
         f"CASE WHEN {is_usual} THEN true WHEN {_matches([json_patterns.in_any_order(kind)])} THEN {unique_keys} END"
     )
 
     def select(lines: str) -> str:
-        fields = _fields_sql(f"CASE WHEN is_clean THEN {LINE} END", columns)
+        clean = f"CASE WHEN is_clean THEN {LINE} END"
+        fields = _fields_sql(clean, columns) + _members_sql(clean, strays)
         judged = f"SELECT *, {is_clean if schema else 'false'} AS is_clean FROM {lines}"
-        return f"SELECT {SOURCE}, {fields}CASE WHEN is_clean IS NOT TRUE THEN {LINE} END FROM ({judged})"
+        return f"SELECT {SOURCE}, {fields}, CASE WHEN is_clean IS NOT TRUE THEN {LINE} END FROM ({judged})"
 
-    return load_lines(
-        request, {**columns, _ODD: STRING}, select, plain=plain, texts=lambda i: record_texts(request.text(i))
-    )
+    loaded = {**columns, MISFITS: STRING, _ODD: STRING}
+    return load_lines(request, loaded, select, plain=plain, texts=lambda index: record_texts(request.text(index)))
+
+
+def _strays(sample: list[Record], schema: Columns, options: FileOptions) -> list[str]:
+    """Fields that the schema lacks. A new one is apt to be in every line, which must not send them all to Python."""
+    known, shapes = set(map(options.fold, schema)), Counter(map(tuple, sample)).most_common()
+    keys = dict.fromkeys(key for shape, _ in shapes for key in shape)
+    return [key for key in keys if options.fold(key) not in known and re.fullmatch(r"[\w .@$-]+", key)][:_MAX_STRAYS]
+
+
+def _members_sql(text: str, keys: list[str]) -> str:
+    """A JSON object of those members that are not null, or NULL if there are none."""
+    if not keys:
+        return "NULL"
+    members = (f"""'"{key}":' || nullif(found[{n}]::VARCHAR, 'null')""" for n, key in enumerate(keys, 1))
+    document = f"nullif('{{' || concat_ws(',', {', '.join(members)}) || '}}', '{{}}')"
+    return f"invoke(lambda found: {document}, json_extract({text}, {[f'/{key}' for key in keys]}))"
 
 
 def _matches(patterns: list[str]) -> str:

@@ -30,10 +30,9 @@ def load_lines(
     def insert(rows: str) -> str:
         return f"INSERT INTO {table.name} {select(f'(SELECT * FROM ({rows}) WHERE {LINE} IS NOT NULL)')}"
 
-    direct = [index for index in plain if request.duckdb_can_open(index)]
     one_column = "header = false, delim = '', quote = '', escape = ''"
-    refused = request.load(direct, lambda indexes: insert(request.csv_sql(indexes, [LINE], one_column)))
-    if others := sorted(set(range(len(request.files))).difference(direct).union(refused)):
+    refused = request.load(plain, lambda indexes: insert(request.csv_sql(indexes, [LINE], one_column)))
+    if others := sorted(set(range(len(request.files))).difference(plain).union(refused)):
         execute(insert(request.spilled_sql([LINE], ((i, as_field(text)) for i in others for text in texts(i) if text))))
     return table
 

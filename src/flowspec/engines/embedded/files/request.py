@@ -1,7 +1,8 @@
 """What every file reader is given, and the plumbing that they share."""
 
+import shutil
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from flowspec.dialects.duckdb import string_sql
@@ -23,17 +24,25 @@ class Request:
     schema: Columns
     declared: bool
     discover: bool
+    _copies: dict[int, Path] = field(default_factory=dict)
 
     def text(self, index: int) -> TextFile:
         return TextFile(self.files[index].path, self.options)
 
-    def duckdb_can_open(self, index: int) -> bool:
-        return self.options.encoding == "utf-8" and not self.files[index].path.endswith(".bz2")
+    def _for_duckdb(self, index: int) -> str | Path:
+        """The file, or a copy in UTF-8 if DuckDB cannot open it."""
+        if self.options.encoding == "utf-8" and not self.files[index].path.endswith(".bz2"):
+            return self.files[index].path
+        if index not in self._copies:
+            self._copies[index] = self.session.spill_file()
+            with self.text(index).opened() as text, self._copies[index].open("w", encoding="utf-8", newline="") as copy:
+                shutil.copyfileobj(text, copy)
+        return self._copies[index]
 
     def csv_sql(self, indexes: Sequence[int], names: Sequence[str], dialect: str) -> str:
         """Strict, so that any record which it could get wrong is an error."""
         source = f"{list_sql(list(indexes), Array(INT))}[CAST(file_index AS BIGINT) + 1]"
-        return f"SELECT {source} AS {SOURCE}, * FROM {_read_csv((self.files[i].path for i in indexes), names, dialect)}"
+        return f"SELECT {source} AS {SOURCE}, * FROM {_read_csv(map(self._for_duckdb, indexes), names, dialect)}"
 
     def load(self, indexes: Sequence[int], insert: Callable[[Sequence[int]], str]) -> list[int]:
         """Runs an INSERT on as many of the files as DuckDB takes, and returns the others."""
@@ -48,13 +57,13 @@ class Request:
             return self.load(indexes[:half], insert) + self.load(indexes[half:], insert) if half else list(indexes)
         return []
 
-    def spilled_sql(self, names: Sequence[str], records: Iterable[tuple[int, str]]) -> str:
+    def spilled_sql(self, names: Sequence[str], records: Iterable[tuple[int, str]], separator: str = ",") -> str:
         """What Python has read, for DuckDB. Each record is its file's position and its fields as standard CSV."""
         path, longest = self.session.spill_file(), 1 << 23
         with path.open("w", encoding="utf-8", newline="") as spill:
             for index, fields in records:
-                longest = max(longest, 8 * spill.write(f"{index},{fields}\n"))
-        dialect = "header = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n'"
+                longest = max(longest, 8 * spill.write(f"{index}{separator}{fields}\n"))
+        dialect = f"header = false, delim = {string_sql(separator)}, quote = '\"', escape = '\"', new_line = '\\n'"
         rows = _read_csv([path], [SOURCE, *names], f"{dialect}, max_line_size = {longest}, buffer_size = {longest}")
         return f"SELECT * REPLACE (CAST({SOURCE} AS INT) AS {SOURCE}) FROM {rows}"
 
