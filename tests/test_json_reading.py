@@ -29,7 +29,7 @@ VALUES = r"""
 """
 
 
-STRAYS = {"new one": '"x"', "deep": '{"k": [1]}', "NEW ONE": "1"}
+STRAYS = {"new one": '"x"', "deep": "null", "NEW ONE": "1"}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -55,9 +55,10 @@ def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
 
 def test_strays_keep_the_order_of_their_own_record(home):
     home.write({"in/a.json": [{"id": 1, "a": 1, "b": 2}, {"id": 2, "b": 2, "a": 1}, {"id": 3, "a": None, "b": None}]})
+    home.write({"in/b.json": [{"id": 4, "c": {"x": [1, None]}}]})
     assert home.run().ok
-    rescued = {row["id"]: (row["_rescued_data"] or "")[:13] for row in home.records("b.t")}
-    assert rescued == {1: '{"a":1,"b":2,', 2: '{"b":2,"a":1,', 3: ""}
+    rescued = {row["id"]: (row["_rescued_data"] or "").partition('"_file')[0] for row in home.records("b.t")}
+    assert rescued == {1: '{"a":1,"b":2,', 2: '{"b":2,"a":1,', 3: "", 4: '{"c":{"x":[1,null]},'}
 
 
 def test_a_large_array_is_split_wherever_its_chunks_end(home):

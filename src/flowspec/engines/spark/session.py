@@ -51,9 +51,15 @@ RETIRED_SETTINGS = {"spark.sql.parser.escapedStringLiterals": "false"}
 _PLAIN_FILES = {"fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem", "fs.file.impl.disable.cache": "true"}
 SOURCE = "__source"
 """Spark's `_metadata` of a row's file."""
-_DECODED_PATH = f"url_decode(replace({SOURCE}.file_path, '+', '%2B'))"
-SOURCE_PATH = f"regexp_replace(regexp_replace({_DECODED_PATH}, '^file:/+', '/'), '^s3a:', 's3:')"
-"""The path of a row's file as it was given. Spark percent-encodes it."""
+# Spark percent-encodes these. They are worked out for every row, so they do without regular expressions.
+_PATH, SOURCE_NAME = (
+    f"if(contains({text}, '%'), url_decode(replace({text}, '+', '%2B')), {text})"
+    for text in (f"{SOURCE}.file_path", f"{SOURCE}.file_name")
+)
+SOURCE_PATH = f"""CASE
+    WHEN startswith({SOURCE}.file_path, 'file:') THEN concat('/', trim(LEADING '/' FROM substr({_PATH}, 6)))
+    WHEN startswith({SOURCE}.file_path, 's3a:') THEN concat('s3', substr({_PATH}, 4)) ELSE {_PATH} END"""
+"""The path of a row's file as it was given."""
 
 _numbers = itertools.count()
 

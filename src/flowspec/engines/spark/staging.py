@@ -20,6 +20,7 @@ from flowspec.spec import sql
 from flowspec.spec.places import path_to, remove_folder
 from flowspec.spec.types import DATE, INTEGER_BITS, STRING, TIMESTAMP, TIMESTAMP_NTZ, Columns, columns_from_json, quoted
 
+_BROADCAST_ROWS = 500_000
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -66,10 +67,13 @@ def stage(views: Views, store: Store, write: Write, folder: str) -> Staged:
 
 def _merged(views: Views, table: LakeTable, write: Write, columns: Columns) -> tuple[DataFrame, list[StagedFile]]:
     """Only the files that hold a changed row are written again."""
+    identities = views.spark.table(write.rows.name).selectExpr(*map(quoted, write.identity))
+    # Spark cannot tell that the changes are few, and would shuffle the whole table to meet them.
+    changes = views.named(identities.hint("broadcast") if identities.count() <= _BROADCAST_ROWS else identities)
 
     def held(files: list[StagedFile], *, changed: bool) -> DataFrame:
         rows = views.named(files_frame(views.spark, table.location, files, columns))
-        return views.spark.sql(sql.to_spark(sql.matching(rows.name, write.rows.name, write.identity, anti=not changed)))
+        return views.spark.sql(sql.to_spark(sql.matching(rows.name, changes.name, write.identity, anti=not changed)))
 
     hits = {path for (path,) in collected(held(table.files, changed=True).select(PATH).distinct())}
     replaced = [file for file in table.files if f"{table.location}/{file.path}" in hits]

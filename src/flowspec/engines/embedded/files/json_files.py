@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from flowspec.dialects.duckdb import name_sql, string_sql
@@ -46,11 +45,10 @@ def read(request: Request) -> list[Relation]:
 
 
 def _load(request: Request, schema: Columns, sample: list[Record], plain: list[int]) -> Relation:
-    kind, columns = struct(schema), {name: as_read(member) for name, member in schema.items()}
+    columns = {name: as_read(member) for name, member in schema.items()}
     strays = [] if request.discover else _strays(sample, schema, request.options)
-    # Misfits keep the order that they have in their record.
-    ordered = [record for record in sample if [k for k in record if k in strays] == [k for k in strays if k in record]]
-    is_usual = _matches(usual_patterns(ordered, {**schema, **dict.fromkeys(strays, STRING)}))
+    allowed = {**schema, **dict.fromkeys(strays, STRING)}
+    kind, is_usual = struct(allowed), _matches(usual_patterns(sample, allowed))
     unique_keys = " AND ".join(map(_has_unique_keys, json_patterns.object_paths(kind)))
     is_clean = (
         f"CASE WHEN {is_usual} THEN true WHEN {_matches([json_patterns.in_any_order(kind)])} THEN {unique_keys} END"
@@ -68,18 +66,19 @@ def _load(request: Request, schema: Columns, sample: list[Record], plain: list[i
 
 def _strays(sample: list[Record], schema: Columns, options: FileOptions) -> list[str]:
     """Fields that the schema lacks. A new one is apt to be in every line, which must not send them all to Python."""
-    known, shapes = set(map(options.fold, schema)), Counter(map(tuple, sample)).most_common()
-    keys = dict.fromkeys(key for shape, _ in shapes for key in shape)
+    known, keys = set(map(options.fold, schema)), dict.fromkeys(key for record in sample for key in record)
     return [key for key in keys if options.fold(key) not in known and re.fullmatch(r"[\w .@$-]+", key)][:_MAX_STRAYS]
 
 
 def _members_sql(text: str, keys: list[str]) -> str:
-    """A JSON object of those members that are not null, or NULL if there are none."""
+    """A JSON object of those members that are not null, in the order of the text. NULL if there are none."""
     if not keys:
         return "NULL"
-    members = (f"""'"{key}":' || nullif(found[{n}]::VARCHAR, 'null')""" for n, key in enumerate(keys, 1))
-    document = f"nullif('{{' || concat_ws(',', {', '.join(members)}) || '}}', '{{}}')"
-    return f"invoke(lambda found: {document}, json_extract({text}, {[f'/{key}' for key in keys]}))"
+    present = f"list_filter(json_keys({text}), lambda key: key IN {keys})" if len(keys) > 1 else keys
+    member = f"""'"' || key || '":' || nullif(found[list_position({keys}, key)]::VARCHAR, 'null')"""
+    members = f"array_to_string(list_transform({present}, lambda key: {member}), ',')"
+    found = f"json_extract({text}, {[f'/{key}' for key in keys]})"
+    return f"invoke(lambda found: '{{' || nullif({members}, '') || '}}', {found})"
 
 
 def _matches(patterns: list[str]) -> str:

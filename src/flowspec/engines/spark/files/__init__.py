@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 
 from flowspec.engines.spark.files import csv_files, json_files, other_files, parquet_files, text_files
 from flowspec.engines.spark.files.request import Request
-from flowspec.engines.spark.session import SOURCE, SOURCE_PATH, rows_frame
+from flowspec.engines.spark.session import SOURCE, SOURCE_NAME, SOURCE_PATH, rows_frame
 from flowspec.plan.rescue import FILE, FOLDERS
 from flowspec.runner.engine import InputFile
 from flowspec.spec.types import STRING, by_folded_name, struct
@@ -27,7 +27,7 @@ _READERS = {
 }
 _FILE_METADATA = f"""named_struct(
     'file_path', {SOURCE_PATH},
-    'file_name', url_decode(replace({SOURCE}.file_name, '+', '%2B')),
+    'file_name', {SOURCE_NAME},
     'file_size', {SOURCE}.file_size,
     'file_block_start', 0L,
     'file_block_length', {SOURCE}.file_size,

@@ -19,9 +19,11 @@ from flowspec.spec.types import VOID, Columns, Struct, quoted, struct
 
 def read(request: Request) -> list[DataFrame]:
     options = request.options
-    sample, lines = sampled([request.text(file) for file in request.files]), request.once(_lines(request))
+    sample, lines = sampled([request.text(file) for file in request.files]), _lines(request)
     discovery = Discovery(request.schema, options, reserved=(SOURCE,), discover=request.discover)
     discovery.take(sample)
+    if request.discover or options.mode != "PERMISSIVE":
+        lines = request.once(lines)
     if request.discover:
         # A field or a type that the sample lacked makes its line an odd one, so only those need a look.
         discovery.take(_shapes(lines.where(f"NOT {_is_clean(sample, discovery.schema())}"), options))
