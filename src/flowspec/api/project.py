@@ -9,11 +9,10 @@ __lazy_modules__ = [
     "flowspec.onboarding.reader",
 ]
 
-import getpass
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -23,9 +22,10 @@ from flowspec.api.control import Control, Preview, planned_state
 from flowspec.api.engines import open_engine
 from flowspec.api.ingestion import Ingested, fed_with
 from flowspec.api.inspection import Lineage, lineage_of, rendered
+from flowspec.api.metadata import Metadata, Onboarding, Paths, Request, Validation
 from flowspec.api.queries import QueryResult, run_query
 from flowspec.api.rehearsal import rehearse
-from flowspec.api.runs import Runs, chosen, context_of, controlled, onboarded, spec_tables, spec_versions
+from flowspec.api.runs import Runs, chosen, context_of, controlled, spec_tables, spec_versions
 from flowspec.api.settings import Options, settings_from
 from flowspec.api.testing.running import Verdict, run_tests
 from flowspec.control import approvals
@@ -34,10 +34,8 @@ from flowspec.control.changes import Report
 from flowspec.control.records import Record
 from flowspec.control.state import State
 from flowspec.dialects.warehouse import dialect_named
-from flowspec.onboarding.dictionaries import described, with_sources
-from flowspec.onboarding.files import MetadataFiles
-from flowspec.onboarding.reader import read_document, read_files
-from flowspec.onboarding.spec_tables import Audit, Onboarded, SpecTables
+from flowspec.onboarding.dictionaries import described
+from flowspec.onboarding.reader import read_document
 from flowspec.plan import selection
 from flowspec.plan.build import make_plan
 from flowspec.plan.graph import Plan
@@ -45,52 +43,17 @@ from flowspec.plan.lineage import Direction
 from flowspec.runner import upkeep
 from flowspec.runner.context import Given, Repair
 from flowspec.runner.engine import Engine
-from flowspec.runner.load import how_to_feed
 from flowspec.runner.lock import lake_lock
 from flowspec.runner.report import RunReport
 from flowspec.runner.schedule import LoadsItself, Progress, run_plan
 from flowspec.runner.upkeep import Upkeep
-from flowspec.spec.model import LAYERS, Dataflow, Layer
+from flowspec.spec.model import LAYERS
 from flowspec.spec.problems import NOWHERE, FlowspecError, Problem, Problems
 
 if TYPE_CHECKING:
     from flowspec.catalog.site import Site
 
-type Paths = str | Path
 type Names = str | Iterable[str]
-
-
-@dataclass(frozen=True)
-class Validation:
-    dataflows: Sequence[Dataflow]
-    problems: Sequence[Problem]
-
-    @property
-    def errors(self) -> list[Problem]:
-        return [problem for problem in self.problems if problem.severity == "error"]
-
-    @property
-    def ok(self) -> bool:
-        return not self.errors
-
-
-@dataclass(frozen=True)
-class Onboarding:
-    changes: Onboarded
-    notices: Sequence[Problem] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Request:
-    dataflows: Sequence[Dataflow]
-    audit: Audit
-    replacing: Sequence[Layer] = ()
-    adopt: bool = False
-    scope: selection.Scope | None = None
-    """What is to be run afterwards."""
-    full_refresh: bool = False
-    is_fed: bool = False
-    """The caller has rows for it."""
 
 
 class Project:
@@ -100,10 +63,14 @@ class Project:
         self.settings = settings_from(options)
         self.progress = progress or Progress()
 
+    @property
+    def _metadata(self) -> Metadata:
+        return Metadata(self.settings, self.progress.waiting_for_lock)
+
     def validate(self, *paths: Paths) -> Validation:
         """Finds every problem in metadata files, with no data and no engine."""
         problems = Problems()
-        dataflows = self._with_sources(self._read(paths, problems), problems)
+        dataflows = self._metadata.with_sources(self._metadata.read(paths, problems), problems)
         plan = make_plan(dataflows, problems)
         rehearse(plan, problems)
         return Validation(dataflows, problems.found())
@@ -120,40 +87,12 @@ class Project:
         """Checks the files together with what the spec tables hold, and then merges them in or replaces it."""
         problems = Problems()
         layers = selection.parse_layers(_list(layer), problems) or LAYERS
-        dataflows = [dataflow for dataflow in self._read(paths, problems) if dataflow.layer in layers]
+        dataflows = [dataflow for dataflow in self._metadata.read(paths, problems) if dataflow.layer in layers]
         if not dataflows and not problems.errors():
             problems.error(NOWHERE, "no-flows", "The files declare no table in that layer.", "Check --layer.")
         with open_engine(self.settings) as engine:
-            request = _Request(dataflows, self._audit(author, version), layers if overwrite else (), adopt)
-            return self._onboard(engine, request, problems)
-
-    def _onboard(self, engine: Engine, request: _Request, problems: Problems) -> Onboarding:
-        def checked() -> tuple[SpecTables, list[Dataflow]]:
-            spec, named = spec_tables(engine), {dataflow.identity for dataflow in request.dataflows}
-            held = spec.after(request.dataflows, request.replacing)
-            fed = self._with_sources(held, problems)
-            plan = make_plan(fed, problems)
-            if not request.adopt:
-                spec.check_adoption(problems)
-            keys = selection.select(plan, request.scope, problems) if request.scope and not problems.errors() else []
-            for dataset in (plan.datasets[key] for key in keys if not request.is_fed):
-                if dataset.has_no_source and dataset.dataflow.identity in named and not engine.table(dataset.key):
-                    name = dataset.dataflow.target.name
-                    problems.error(name.table, "no-source", f"{name} has no source.", how_to_feed(dataset))
-            problems.raise_errors()
-            if request.scope:
-                # Changes that may not run must not reach the spec tables, where they would stop every later run.
-                Control(self.settings).gate(plan, request.scope, full_refresh=request.full_refresh)
-            return spec, [new for old, new in zip(held, fed, strict=True) if new is not old or new.identity in named]
-
-        # Taking the lock creates the lake, which bad metadata must not do. So check first, and again if overtaken.
-        versions, found = spec_versions(engine), checked()
-        with lake_lock(self.settings.lake, self.progress.waiting_for_lock):
-            spec, dataflows = found if spec_versions(engine) == versions else checked()
-            return Onboarding(spec.onboard(dataflows, request.audit, request.replacing), problems.found())
-
-    def _audit(self, author: str | None = None, version: str | None = None) -> Audit:
-        return Audit(self.settings.env, author or getpass.getuser(), version)
+            request = Request(dataflows, self._metadata.audit(author, version), layers if overwrite else (), adopt)
+            return self._metadata.onboard(engine, request, problems)
 
     def run(
         self,
@@ -191,9 +130,9 @@ class Project:
         notices: Sequence[Problem] = ()
         if paths or self.settings.sources:
             problems = Problems()
-            dataflows = self._read(paths, problems) if paths else []
-            done = self._onboard(
-                engine, _Request(dataflows, self._audit(), scope=scope, full_refresh=full_refresh), problems
+            dataflows = self._metadata.read(paths, problems) if paths else []
+            done = self._metadata.onboard(
+                engine, Request(dataflows, self._metadata.audit(), scope=scope, full_refresh=full_refresh), problems
             )
             notices = done.notices if done.changes.added or done.changes.changed else ()
         return Runs(engine, self.settings, self.progress, scope, notices)
@@ -210,9 +149,9 @@ class Project:
         """Onboards a data dictionary, and loads a Spark DataFrame, an Arrow stream or files into its table."""
         problems = Problems()
         if isinstance(dictionary, Mapping):
-            dataflows = read_document(dictionary, self._files(problems), self.settings.env)
+            dataflows = read_document(dictionary, self._metadata.files(problems), self.settings.env)
         else:
-            dataflows = self._read([dictionary], problems)
+            dataflows = self._metadata.read([dictionary], problems)
         dataflow = described(dataflows, table, NOWHERE, problems)
         problems.raise_errors()
         assert dataflow
@@ -220,7 +159,9 @@ class Project:
         with open_engine(self.settings) as engine:
             scope = selection.Scope(tables=[dataset.key], target_only=True)
             given = Given(data, None if batch_id is None else str(batch_id))
-            self._onboard(engine, _Request(dataflows, self._audit(), scope=scope, is_fed=True), problems)
+            self._metadata.onboard(
+                engine, Request(dataflows, self._metadata.audit(), scope=scope, is_fed=True), problems
+            )
             with lake_lock(self.settings.lake, self.progress.waiting_for_lock):
                 plan, _ = chosen(spec_tables(engine), scope, Problems())
                 with controlled(engine, self.settings, plan, scope) as report:
@@ -257,7 +198,7 @@ class Project:
     def _lake_plan(self, engine: Engine, command: str) -> Plan:
         if isinstance(engine, LoadsItself):
             raise FlowspecError(f"{command} works on Delta tables, and not in a warehouse.")
-        return self._plan(engine, ())
+        return self._metadata.plan(engine, ())
 
     def catalog(self, *paths: Paths, out: Paths = "catalog", rows: int = 0) -> Path:
         """Writes the site, of the files or else of the spec tables, and returns its first page."""
@@ -272,7 +213,7 @@ class Project:
 
         problems = Problems()
         with open_engine(self.settings) as engine:
-            plan = self._unchecked_plan(engine, paths, problems, with_others=bool(spec_versions(engine)))
+            plan = self._metadata.unchecked_plan(engine, paths, problems, with_others=bool(spec_versions(engine)))
             problems.raise_errors(None if paths else ())
             return Site(catalog_of(plan, problems, engine, self.settings, rows), is_served=is_served)
 
@@ -283,7 +224,7 @@ class Project:
     def state(self, *paths: Paths) -> State:
         """Of the files, or else of the spec tables."""
         with open_engine(self.settings) as engine:
-            return planned_state(self._plan(engine, paths))
+            return planned_state(self._metadata.plan(engine, paths))
 
     def plan(
         self,
@@ -299,7 +240,7 @@ class Project:
         """What a run would change, and whether it may. `against` is a state file, in place of what is applied."""
         scope, before = _scope(layer, group, select, target_only), State.load(Path(against)) if against else None
         with open_engine(self.settings) as engine:
-            plan = self._plan(engine, paths, with_others=not (against or deployed))
+            plan = self._metadata.plan(engine, paths, with_others=not (against or deployed))
         return Control(self.settings, deployed=deployed).preview(plan, scope, full_refresh=full_refresh, against=before)
 
     def approve(self, report: Report | Paths, *, by: str, note: str = "", reject: bool = False) -> Path:
@@ -335,7 +276,7 @@ class Project:
     def lineage(self, *paths: Paths, of: Names = (), direction: Direction = "both", columns: bool = False) -> Lineage:
         """Of the files, or else of the spec tables. `of` names tables or columns to follow."""
         with open_engine(self.settings) as engine:
-            return lineage_of(self._plan(engine, paths), _list(of), direction, columns=columns)
+            return lineage_of(self._metadata.plan(engine, paths), _list(of), direction, columns=columns)
 
     def sql(
         self, *paths: Paths, layer: Names = (), group: Names = (), select: Names = (), target_only: bool = False
@@ -343,41 +284,15 @@ class Project:
         """The DDL and the load SQL, in the dialect of the settings."""
         problems, dialect = Problems(), dialect_named(self.settings.sql_dialect or "duckdb")
         with open_engine(self.settings) as engine:
-            plan = self._plan(engine, paths)
+            plan = self._metadata.plan(engine, paths)
             keys = selection.select(plan, _scope(layer, group, select, target_only), problems)
             problems.raise_errors()
             return "".join(rendered(plan, keys, dialect, self.settings, engine)).rstrip() + "\n"
-
-    def _plan(self, engine: Engine, paths: Sequence[Paths], *, with_others: bool = False) -> Plan:
-        problems = Problems()
-        plan = self._unchecked_plan(engine, paths, problems, with_others=with_others)
-        problems.raise_errors()
-        return plan
-
-    def _unchecked_plan(self, engine: Engine, paths: Sequence[Paths], problems: Problems, *, with_others: bool) -> Plan:
-        """`with_others` adds the onboarded flows of the groups that the files do not have."""
-        dataflows = self._read(paths, problems) if paths else onboarded(engine, self.settings).dataflows(problems)
-        if paths and with_others:
-            named, groups = {flow.identity for flow in dataflows}, {flow.group for flow in dataflows}
-            held = spec_tables(engine).after(dataflows, ())
-            dataflows = [flow for flow in held if flow.identity in named or flow.group not in groups]
-        return make_plan(self._with_sources(dataflows, problems), problems)
 
     def query(self, sql: str) -> QueryResult:
         """Runs Spark SQL over the lake's tables, or the warehouse's."""
         with open_engine(self.settings) as engine:
             return run_query(engine, sql)
-
-    def _read(self, paths: Sequence[Paths], problems: Problems) -> list[Dataflow]:
-        if not paths:
-            raise FlowspecError("Name at least one onboarding file, or a folder that has some.")
-        return read_files(paths, self.settings.env, self.settings.vars, self.settings.places, problems)
-
-    def _files(self, problems: Problems) -> MetadataFiles:
-        return MetadataFiles(self.settings.places, self.settings.vars, problems)
-
-    def _with_sources(self, dataflows: list[Dataflow], problems: Problems) -> list[Dataflow]:
-        return with_sources(dataflows, self.settings.sources, self._files(problems))
 
 
 def ingest(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from flowspec.api.project import Onboarding, Validation
+from flowspec.api.metadata import Onboarding, Validation
 from flowspec.api.starters import DemoDay
 from flowspec.cli.console import Cell, err, out, say, show_table
 from flowspec.cli.options import Format, RowFormat

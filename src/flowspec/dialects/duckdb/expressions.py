@@ -6,17 +6,16 @@ from typing import Any
 
 from sqlglot import exp
 
-from flowspec.dialects.duckdb import literals, windows
+from flowspec.dialects.duckdb import literals, subqueries, windows
 from flowspec.dialects.duckdb.casts import cast
-from flowspec.dialects.duckdb.functions import predicates
 from flowspec.dialects.duckdb.functions.lambdas import Lambda
 from flowspec.dialects.duckdb.kinds import is_nested
+from flowspec.dialects.duckdb.nodes import excerpt, is_star, unwrapped
 from flowspec.dialects.duckdb.registry import call, role_of
 from flowspec.dialects.duckdb.scope import Relation, Scope, field_of
 from flowspec.dialects.duckdb.values import NULL, UNNAMED, Value, listed, literal, members
 from flowspec.dialects.errors import SqlError, Unsupported
 from flowspec.spec.grammar import Digest, Fragment
-from flowspec.spec.sql import SPARK
 from flowspec.spec.types import BIGINT, BINARY, BOOLEAN, STRING, VOID, Array, Map, Struct
 
 OPERATORS: dict[type[exp.Expr], str] = {
@@ -254,21 +253,8 @@ class Expressions:
 
     def _in(self, node: exp.In) -> Value:
         if node.args.get("query"):
-            return self._in_query(node)
+            return subqueries.membership(self, node)
         return call("in", self.value(node.this), *map(self.value, node.expressions))
-
-    def _in_query(self, node: exp.Expr) -> Value:
-        left = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
-        test = predicates.in_query(self.arguments(left), self._inner(node.args["query"])[0])
-        negated, above = False, node.parent
-        while isinstance(above, exp.And | exp.Or | exp.Not | exp.Paren | Fragment):
-            negated, above = negated != isinstance(above, exp.Not), above.parent
-        if isinstance(above, exp.Where | exp.Having | exp.Qualify | exp.Join):
-            return Value(f"({test})", BOOLEAN)
-        if isinstance(above, exp.EQ | exp.NEQ):
-            raise Unsupported("a comparison with the result of IN on a subquery")
-        # Spark moves each NOT inwards, and then both IN and NOT IN give false where SQL has NULL.
-        return Value(f"coalesce({test}, {literal(negated)})", BOOLEAN)
 
     def _case(self, node: exp.Case) -> Value:
         subject = node.this and self.value(node.this)
@@ -278,27 +264,6 @@ class Expressions:
             parts += [call("=", subject, test) if subject else test, self.value(branch.args["true"])]
         default = node.args.get("default")
         return call("when", *parts, *([self.value(default)] if default else []))
-
-    def _inner(self, node: exp.Expr) -> tuple[Relation, bool]:
-        """A subquery, and whether it reads this query's columns."""
-        reads = self.scope.reads_from_inside
-        relation = self.subquery(node, self.scope)
-        correlated = reads < self.scope.reads_from_inside
-        if correlated and self.clause == "JOIN":
-            raise Unsupported("a subquery in ON that reads the joined tables")
-        return relation, correlated
-
-    def _scalar_query(self, node: exp.Expr) -> Value:
-        relation, correlated = self._inner(node)
-        if len(relation.columns) != 1:
-            raise SqlError(f"A subquery that stands for a value must have one column, not {len(relation.columns)}.")
-        if correlated and self.clause == "SELECT":
-            self.ungrouped.append(excerpt(node))
-        # Spark's name for it lists the outer columns that it reads.
-        return Value(f"({relation.sql})", relation.columns[0][1], UNNAMED if correlated else "scalarsubquery()")
-
-    def _exists(self, node: exp.Exists) -> Value:
-        return Value(f"(EXISTS ({self._inner(node.this)[0].sql}))", BOOLEAN)
 
     def _lambda(self, node: exp.Lambda) -> Value:
         names = [parameter.name.lower() for parameter in node.expressions]
@@ -352,28 +317,12 @@ def _negated_if(node: exp.Expr, value: Value) -> Value:
     return call("not", value) if node.args.get("negate") else value
 
 
-def unwrapped(node: exp.Expr) -> exp.Expr:
-    while isinstance(node, exp.Paren | Fragment):
-        node = node.this
-    return node
-
-
-def is_star(node: exp.Expr) -> bool:
-    last = node.this if isinstance(node, exp.Column) else node.expression if isinstance(node, exp.Dot) else node
-    return isinstance(last, exp.Star)
-
-
-def excerpt(node: exp.Expr) -> str:
-    text = " ".join(SPARK.generate(node).split())
-    return text if len(text) <= 60 else text[:57] + "..."
-
-
 _NODES: dict[type[exp.Expr], Callable[[Expressions, Any], Value]] = {
     **dict.fromkeys(OPERATORS, Expressions._operator),
     **dict.fromkeys((exp.Paren, Fragment), lambda self, node: self.value(node.this)),
     **dict.fromkeys((exp.Cast, exp.TryCast), Expressions._cast),
     **dict.fromkeys((exp.Like, exp.ILike, exp.Escape), Expressions._like),
-    **dict.fromkeys((exp.Subquery, exp.Select, exp.Union), Expressions._scalar_query),
+    **dict.fromkeys((exp.Subquery, exp.Select, exp.Union), subqueries.scalar),
     **dict.fromkeys(windows.MODIFIERS, windows.aggregate),
     **dict.fromkeys(_NO_BRACKETS, lambda _, node: call(_NO_BRACKETS[type(node)])),
     exp.Column: Expressions._column,
@@ -398,7 +347,7 @@ _NODES: dict[type[exp.Expr], Callable[[Expressions, Any], Value]] = {
     exp.Between: lambda self, node: call("between", *self.arguments([node.this, node.args["low"], node.args["high"]])),
     exp.In: Expressions._in,
     exp.Case: Expressions._case,
-    exp.Exists: Expressions._exists,
+    exp.Exists: subqueries.exists,
     exp.Tuple: Expressions._struct,
     exp.Lambda: Expressions._lambda,
     exp.Anonymous: Expressions._call,

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from flowspec.dialects.duckdb.casts import cast, unified
-from flowspec.dialects.duckdb.expressions import Expressions, excerpt, unwrapped
+from flowspec.dialects.duckdb.expressions import Expressions
 from flowspec.dialects.duckdb.functions.generators import generated
 from flowspec.dialects.duckdb.kinds import common, is_orderable, mixes_text, with_names_of
+from flowspec.dialects.duckdb.nodes import excerpt, unwrapped
 from flowspec.dialects.duckdb.pivots import pivoted
 from flowspec.dialects.duckdb.registry import call
 from flowspec.dialects.duckdb.scope import Field, Relation, Scope, column

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from flowspec.dialects.duckdb.expressions import Expressions, excerpt, is_star, unwrapped
+from flowspec.dialects.duckdb.expressions import Expressions
 from flowspec.dialects.duckdb.functions.generators import generated
 from flowspec.dialects.duckdb.kinds import is_orderable
+from flowspec.dialects.duckdb.nodes import excerpt, is_star, unwrapped
 from flowspec.dialects.duckdb.registry import FUNCTIONS, call, role_of
 from flowspec.dialects.duckdb.scope import COLUMN, Relation
 from flowspec.dialects.duckdb.values import Value, listed

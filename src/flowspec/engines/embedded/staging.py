@@ -11,16 +11,13 @@ from flowspec.dialects.duckdb import name_sql, string_sql
 from flowspec.engines.embedded.scans import FILE_INDEX, files_sql
 from flowspec.engines.embedded.session import Session
 from flowspec.engines.lake.layout import CURRENT, Bounds, file_stats
-from flowspec.engines.lake.store import Lake, described
+from flowspec.engines.lake.staging import Staging
+from flowspec.engines.lake.store import Lake
 from flowspec.engines.lake.table import LakeTable, partition_text
 from flowspec.plan.difference import DELETED
 from flowspec.runner.engine import Staged, StagedFile, Write
 from flowspec.spec.places import is_url
-from flowspec.spec.types import (
-    TIMESTAMP,
-    Columns,
-    columns_from_json,
-)
+from flowspec.spec.types import TIMESTAMP, Columns
 
 FILE_SIZE = "128MB"
 # By default, DuckDB spends a third of a write on dictionaries for columns that turn out to have too many values.
@@ -28,16 +25,13 @@ _DICTIONARY_SIZE = 8192
 
 
 def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
-    key, schema = write.table.name.key, described(write)
-    columns, partition_by, linked = columns_from_json(schema), lake.partitioning(write), lake.can_link(write)
-    rows = f"SELECT * FROM {write.rows.name}"
+    staging, rows = Staging(lake, write, folder), f"SELECT * FROM {write.rows.name}"
+    key, columns, split_by = staging.key, staging.columns, staging.split_by
     replaced: list[StagedFile] = []
-    if linked and write.mode == "merge":
+    if staging.rewrites_files:
         rows, replaced = _merged(session, lake.existing(key), write, columns)
-    split_by = list(partition_by) if linked else []
-    if linked and write.closed_by:
-        rows = f"SELECT *, {name_sql(write.closed_by)} IS NULL AS {CURRENT} FROM ({rows})"
-        split_by.append(CURRENT)
+    if staging.closed_by:
+        rows = f"SELECT *, {name_sql(staging.closed_by)} IS NULL AS {CURRENT} FROM ({rows})"
 
     # DuckDB cannot make partitions in an object store, so there the files are written here first.
     is_remote = is_url(lake.location(key))
@@ -59,25 +53,14 @@ def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
             stats=file_stats(count, columns, {name: _bounds(statistics.get(name_sql(name), {})) for name in columns}),
         )
         for path, count, size, _, statistics, keys, *_ in written
-        if count or not linked
+        if count or not staging.linked
     ]
     for file in files if is_remote else ():
         target: Any = lake.folder(key) / file.path
         target.fs.put_file(str(place.parent / file.path), target.path)
     if is_remote or not files:
         shutil.rmtree(place, ignore_errors=True)
-    return Staged(
-        table=key,
-        mode=write.mode,
-        columns=schema,
-        partition_by=partition_by,
-        folder=folder,
-        rows=sum(file[1] for file in written),
-        files=tuple(files),
-        replaces=tuple(replaced),
-        identity=tuple(write.identity),
-        linked=linked,
-    )
+    return staging.done(sum(file[1] for file in written), files, replaced)
 
 
 def _merged(session: Session, table: LakeTable, write: Write, columns: Columns) -> tuple[str, list[StagedFile]]:

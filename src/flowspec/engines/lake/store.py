@@ -24,7 +24,7 @@ from flowspec.runner.engine import FlowFailed, Mark, Staged, Tidied, Write
 from flowspec.spec.model import BY_PATH, Z_ORDER, Table
 from flowspec.spec.places import Places, is_url, path_to, remove_folder
 from flowspec.spec.problems import FlowspecError, listed
-from flowspec.spec.types import TIMESTAMP, Columns, Struct, Type, columns_from_json, quoted, struct, to_json
+from flowspec.spec.types import TIMESTAMP, Columns, Struct, Type, columns_from_json, quoted, struct
 
 # Each of these raises the table's protocol to one that delta-rs cannot write, or tunes what it does not do.
 _NOT_APPLIED = re.compile(
@@ -246,16 +246,6 @@ class Lake:
     def set_property(self, table: str, key: str, value: str) -> None:
         with delta_errors(table):
             DeltaTable(self.location(table)).alter.set_table_properties({key: value}, raise_if_not_exists=False)
-
-
-def described(write: Write) -> dict[str, Any]:
-    """The table's columns in Delta's JSON form, with their comments."""
-    schema: dict[str, Any] = to_json(struct({n: kind for n, kind in write.rows.columns.items() if n != DELETED}))
-    comments = {name.lower(): str(comment) for name, comment in write.table.column_comments.items()}
-    for field in schema["fields"]:
-        if comment := comments.get(field["name"].lower()):
-            field["metadata"] = {"comment": comment}
-    return schema
 
 
 def _schema(document: Mapping[str, Any]) -> Schema:

@@ -8,11 +8,11 @@ from typing import cast
 from pyspark.sql import SparkSession
 
 from flowspec.engines.abilities import SPARK
+from flowspec.engines.lake.staging import Store
 from flowspec.engines.spark.clients import cloned, let_go
 from flowspec.engines.spark.errors import SPARK_ERRORS, spark_errors
 from flowspec.engines.spark.launch import Launch
 from flowspec.engines.spark.session import RETIRED_SETTINGS, SETTINGS, Views
-from flowspec.engines.spark.staging import Store
 from flowspec.engines.spark.workspace import SparkWorkspace
 from flowspec.runner.engine import FlowFailed
 from flowspec.spec.problems import FlowspecError

@@ -2,67 +2,42 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import unquote
 
 from pyarrow import parquet
 from pyspark.sql import DataFrame
 
 from flowspec.engines.lake.layout import CURRENT, Bounds, file_stats
-from flowspec.engines.lake.store import described
+from flowspec.engines.lake.staging import Staging, Store
 from flowspec.engines.lake.table import LakeTable, partition_text
 from flowspec.engines.spark.clients import observed
 from flowspec.engines.spark.session import Views, collected, file_system_options, is_storable, uri
 from flowspec.engines.spark.tables import PATH, files_frame
 from flowspec.plan.difference import DELETED
-from flowspec.runner.engine import FlowFailed, Staged, StagedFile, TableState, Write
+from flowspec.runner.engine import FlowFailed, Staged, StagedFile, Write
 from flowspec.spec import sql
 from flowspec.spec.places import path_to, remove_folder
-from flowspec.spec.types import DATE, INTEGER_BITS, STRING, TIMESTAMP, TIMESTAMP_NTZ, Columns, columns_from_json, quoted
+from flowspec.spec.types import DATE, INTEGER_BITS, STRING, TIMESTAMP, TIMESTAMP_NTZ, Columns, quoted
 
 _BROADCAST_ROWS = 500_000
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-
-
-class Store(Protocol):
-    def table(self, key: str) -> TableState | None: ...
-
-    def location(self, key: str) -> str: ...
-
-    def partitioning(self, write: Write) -> tuple[str, ...]: ...
-
-    def can_link(self, write: Write) -> bool: ...
 
 
 def stage(views: Views, store: Store, write: Write, folder: str) -> Staged:
     for name, kind in write.rows.columns.items():
         if not is_storable(kind):
             raise FlowFailed(f'{write.table.name} cannot hold the column "{name}", which is {kind}. Cast it.')
-    key, schema = write.table.name.key, described(write)
-    columns, partition_by, linked = columns_from_json(schema), store.partitioning(write), store.can_link(write)
-    rows = views.spark.table(write.rows.name)
+    staging, rows = Staging(store, write, folder), views.spark.table(write.rows.name)
     replaced: list[StagedFile] = []
-    if linked and write.mode == "merge":
-        table = store.table(key)
+    if staging.rewrites_files:
+        table = store.table(staging.key)
         assert isinstance(table, LakeTable)
-        rows, replaced = _merged(views, table, write, columns)
-    split_by = list(partition_by) if linked else []
-    if linked and write.closed_by:
-        rows = rows.selectExpr("*", f"{quoted(write.closed_by)} IS NULL AS {CURRENT}")
-        split_by.append(CURRENT)
-    count, files = _written(rows, f"{store.location(key)}/{folder}", split_by, columns)
-    return Staged(
-        table=key,
-        mode=write.mode,
-        columns=schema,
-        partition_by=partition_by,
-        folder=folder,
-        rows=count,
-        files=tuple(files),
-        replaces=tuple(replaced),
-        identity=tuple(write.identity),
-        linked=linked,
-    )
+        rows, replaced = _merged(views, table, write, staging.columns)
+    if staging.closed_by:
+        rows = rows.selectExpr("*", f"{quoted(staging.closed_by)} IS NULL AS {CURRENT}")
+    count, files = _written(rows, f"{store.location(staging.key)}/{folder}", staging.split_by, staging.columns)
+    return staging.done(count, files, replaced)
 
 
 def _merged(views: Views, table: LakeTable, write: Write, columns: Columns) -> tuple[DataFrame, list[StagedFile]]:

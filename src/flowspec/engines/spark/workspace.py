@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from sqlglot import exp
 
 from flowspec.engines.lake import reading
+from flowspec.engines.lake.staging import Store
 from flowspec.engines.lake.table import LakeTable
 from flowspec.engines.spark import kafka, staging
 from flowspec.engines.spark.clients import free
@@ -26,7 +27,7 @@ from flowspec.spec.types import TIMESTAMP, Columns
 
 
 class SparkWorkspace:
-    def __init__(self, views: Views, store: staging.Store) -> None:
+    def __init__(self, views: Views, store: Store) -> None:
         self.views = views
         self.spark = views.spark
         self.store = store
