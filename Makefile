@@ -37,6 +37,8 @@ bench: $(VENV)/.integration .venv-peers/bin/dbt
 	$(BIN)/python -m compileall -q src
 	DBT=.venv-peers/bin/dbt $(BIN)/python -m benchmarks.peers
 	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.notebook
 	$(BIN)/python -m benchmarks.spark_engine
 
 .venv-peers/bin/dbt:

@@ -1,21 +1,19 @@
 """Times the other commands on large metadata, and a run as each of its sizes grows tenfold.
 
-python -m benchmarks.commands
+python -m benchmarks.commands [PART...]
 """
 
 import json
 import sqlite3
+import sys
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.contenders import BIN
-from benchmarks.measuring import Cost, measured
+from benchmarks.measuring import Cost, command
 from benchmarks.workloads import Feed, write_project
-from flowspec import Project
-
-
-def flowspec(home: Path, words: str) -> Cost:
-    return measured([BIN / "flowspec", *words.split()], home)
+from flowspec import Project, import_source
 
 
 def large_metadata(home: Path) -> None:
@@ -28,11 +26,24 @@ def large_metadata(home: Path) -> None:
         for n in range(500):
             columns = ", ".join(f"c{column} TEXT" for column in range(20))
             database.execute(f"CREATE TABLE t{n} (id INTEGER PRIMARY KEY, parent INTEGER REFERENCES t0, {columns})")
-    print("| 1,002 dataflows | |\n|---|---|")
-    files = [f"{command} onboarding.json" for command in ("validate", "plan", "onboard")]
-    for words in "--help", *files, "run", "run", files[1], "lineage --columns", "catalog", "maintain":
-        print(f"| `{words}` | {flowspec(project, words)} |", flush=True)
-    print(f"| `import` of 500 tables | {flowspec(project, 'import sqlite:///source.db')} |\n")
+    api, file = Project(lake=project / "api"), project / "onboarding.json"
+    calls: list[tuple[str, Callable[[], object]]] = [
+        ("validate onboarding.json", lambda: api.validate(file)),
+        ("plan onboarding.json", lambda: api.plan(file)),
+        ("onboard onboarding.json", lambda: api.onboard(file)),
+        ("run", api.run),
+        ("run", api.run),
+        ("plan onboarding.json", lambda: api.plan(file)),
+        ("lineage --columns", lambda: api.lineage(columns=True)),
+        ("catalog", lambda: api.catalog(out=project / "site")),
+        ("maintain", api.maintain),
+        ("import sqlite:///source.db", lambda: import_source(f"sqlite:///{project}/source.db", project / "api.yml")),
+    ]
+    print(f"| 1,002 dataflows | Command | API |\n|---|---|---|\n| `--help` | {command(project, '--help')} | |")
+    for words, call in calls:
+        cost, started = command(project, words), time.perf_counter()
+        call()
+        print(f"| `{words}` | {cost} | {time.perf_counter() - started:.2f} s |", flush=True)
 
 
 def first_run(home: Path, *, files: int = 1, rows: int = 1, columns: int = 5) -> Cost:
@@ -44,14 +55,22 @@ def first_run(home: Path, *, files: int = 1, rows: int = 1, columns: int = 5) ->
     for file in range(files):
         with (landing / f"{file}.json").open("w") as lines:
             lines.writelines(json.dumps({"id": n, "op": "U", "amount": file, **extra}) + "\n" for n in range(rows))
-    return flowspec(project, "run onboarding.json")
+    return command(project, "run onboarding.json")
 
 
 def growth(home: Path) -> None:
-    print("| A first run over | A tenth of it | All |\n|---|---|---|")
+    print("\n| A first run over | A tenth of it | All |\n|---|---|---|")
     for size, count, others in ("rows", 5_000_000, {}), ("files", 100_000, {}), ("columns", 1000, {"rows": 1000}):
         costs = (first_run(home / f"{size}{n}", **{size: n}, **others) for n in (count // 10, count))
         print(f"| {count:,} {size} | {' | '.join(map(str, costs))} |", flush=True)
+
+
+def memory_limit(home: Path) -> None:
+    print("\n| Change events, with `--memory-limit 500MB` | |\n|---|---|")
+    for count in 1_000_000, 10_000_000:
+        write_project(project := home / str(count) / "project", [feed := Feed("events", "json", True)])
+        feed.land(project.parent, 0, count, count // 5, files=10)
+        print(f"| {count:,} | {command(project, 'run onboarding.json --memory-limit 500MB')} |", flush=True)
 
 
 def past_runs(home: Path) -> None:
@@ -60,12 +79,13 @@ def past_runs(home: Path) -> None:
     for run in range(1001):
         feed.land(home, 10 * run, 10, 100)
         if run in (100, 1000):
-            print(f"| {run:,} runs | {flowspec(project, 'run')} |", flush=True)
+            print(f"| {run:,} runs | {command(project, 'run')} |", flush=True)
         else:
             assert Project(lake=project / "lake").run(*[project / "onboarding.json"] * (run == 0)).ok
 
 
 if __name__ == "__main__":
-    for part in large_metadata, growth, past_runs:
-        with tempfile.TemporaryDirectory() as folder:
-            part(Path(folder))
+    for part in large_metadata, growth, memory_limit, past_runs:
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            with tempfile.TemporaryDirectory() as folder:
+                part(Path(folder))

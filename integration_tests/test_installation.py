@@ -3,11 +3,10 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-REPOSITORY = Path(__file__).parent.parent
+from tests.demos import REPOSITORY, blocks, shell
 
 
 def wheel(folder):
@@ -33,3 +32,10 @@ def test_the_demo_runs_in_an_empty_folder_with_no_spark(tmp_path, package):
     shown = subprocess.check_output([programs / "flowspec", "demo"], cwd=tmp_path / "empty", text=True)
     assert "218.25" in shown
     assert "pyspark" not in subprocess.check_output([programs / "pip", "freeze"], text=True)
+
+
+@pytest.mark.slow
+def test_the_readmes_commands_run_in_a_clean_clone(tmp_path):
+    subprocess.run(["git", "clone", "--quiet", REPOSITORY, tmp_path / "clone"], check=True)
+    shown = shell("".join(blocks("README.md", "sh")), tmp_path / "clone")
+    assert "218.25" in shown and " passed" in shown

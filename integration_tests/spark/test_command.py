@@ -1,5 +1,6 @@
 """The command, which starts a JVM of its own."""
 
+import base64
 import json
 import os
 import shutil
@@ -14,6 +15,7 @@ import flowspec
 from flowspec.engines.spark.jars import delta_jars
 from flowspec.engines.spark.launch import _megabytes
 from tests.behaviour.harness import Home
+from tests.demos import blocks, shell
 
 SHOP = Path(flowspec.__file__).parent / "projects" / "shop"
 QUICK_START = "-XX:TieredStopAtLevel=1"
@@ -90,3 +92,15 @@ def test_what_is_missing_is_one_line(tmp_path):
 
 def test_a_memory_limit_becomes_a_heap():
     assert _megabytes("1.5 GB") == "1536m"
+
+
+def test_the_manuals_commands(tmp_path, spark_connect_url):
+    files = {"t.ddl": "id INT, name STRING", "in/a.json": [{"id": 1, "name": "Ada"}]}
+    plain, secret = (Home(tmp_path / name).arrange(write=files) for name in ("engines", "protections"))
+    secret.arrange(flow={"targetPiiFields": {"name": "string"}})
+    for home in plain, secret:
+        script = "flowspec onboard onboarding.json\n" + "".join(blocks(f"docs/{home.folder.name}.md", "sh"))
+        shell(script, home.folder, SPARK_REMOTE=spark_connect_url, FLOWSPEC_SECRET_PII_KEY="sixteen letters!")
+    assert plain.rows("b.t", "name") == [["Ada"]]
+    [[code]] = secret.rows("b.t", "name")
+    assert len(base64.b64decode(code)) == 12 + len("Ada") + 16
