@@ -61,9 +61,12 @@ def test_strays_keep_the_order_of_their_own_record(home):
     assert rescued == {1: '{"a":1,"b":2,', 2: '{"b":2,"a":1,', 3: "", 4: '{"c":{"x":[1,null]},'}
 
 
-def test_a_large_array_is_split_wherever_its_chunks_end(home):
+@pytest.mark.parametrize("end", ["]", ""], ids=["whole", "cut short"])
+def test_a_large_array_is_split_wherever_its_chunks_end(home, end):
     records = [{"id": n, "note": 'a "}" \\' * (n % 50), "deep": {"x": [n]}} for n in range(12_000)]
-    home.write({"t.ddl": "id INT, note STRING, deep STRUCT<x: ARRAY<INT>>", "in/a.json": json.dumps(records)})
+    home.write(
+        {"t.ddl": "id INT, note STRING, deep STRUCT<x: ARRAY<INT>>", "in/a.json": json.dumps(records)[:-1] + end}
+    )
     assert home.run().ok
     assert sorted(home.records("b.t"), key=lambda row: row["id"]) == [row | {"_rescued_data": None} for row in records]
 
@@ -85,8 +88,20 @@ def test_a_long_line_is_read_and_one_past_the_limit_is_refused(home):
     assert "limit" in home.run()["b.t"].message
 
 
-def test_an_array_of_objects_of_any_depth_is_split(home):
+@pytest.mark.parametrize("end", ["]", ",]"])
+def test_an_array_of_objects_of_any_depth_is_split(home, end):
     notes = ['{"k":' * depth + "1" + "}" * depth for depth in range(1, 12)]
-    home.write({"t.ddl": "note STRING", "in/a.json": "[" + ",\n".join(f'{{"note":\n{note}}}' for note in notes) + "]"})
+    home.write({"t.ddl": "note STRING", "in/a.json": "[" + ",\n".join(f'{{"note":\n{note}}}' for note in notes) + end})
     assert home.run().ok
     assert sorted(row["note"] for row in home.records("b.t")) == sorted(notes)
+
+
+def test_what_is_no_object_in_an_array_is_rescued_from_its_own_file(home):
+    home.write({"in/a.json": '[{"id": 1},\r\n{"id":\r\n2.5}]', "in/b.json": '[{"id": 3}, 4]', "in/c.json": "[]"})
+    assert home.run().ok
+    rescued = [json.loads(row["_rescued_data"]) for row in home.records("b.t") if not row["id"]]
+    assert sorted((each.pop("_file_path")[-6:], each) for each in rescued) == [
+        ("a.json", {"id": 2.5}),
+        ("b.json", {"_corrupt_record": "4"}),
+    ]
+    assert sorted(row["id"] for row in home.records("b.t") if row["id"]) == [1, 3]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import Literal
 
 from flowspec.engines.text.json_values import records
 from flowspec.engines.text.text_file import TextFile
@@ -23,23 +24,24 @@ _NEXT_OBJECT = re.compile(rf"[ \t\r\n\[\],]*+({_object(6)})")
 """Takes at once what would otherwise be followed token by token."""
 
 
-def is_lines(source: TextFile) -> bool:
+def layout(source: TextFile) -> Literal["lines", "array", "objects"]:
     with source.opened() as file:
         start = file.read(1 << 16)
     if "\0" in start[:4]:
         raise FlowFailed(f'{source.path} seems to be UTF-16: set the reader option "encoding".')
     first, *others = islice((line for line in [*start.splitlines(), "x"] if line.strip()), 3)
     if first.lstrip().startswith("["):
-        return False
+        return "array"
     if not first.lstrip().startswith("{") or records(first, source.options) is not None:
-        return True
+        return "lines"
     # The first line is broken, or the start of an object that goes on below.
     goes_on = first.rstrip().endswith(("{", "[", ",", ":")) or others[0].lstrip().startswith((",", "}"))
-    return not goes_on or any(line.startswith("{") and records(line, source.options) for line in others)
+    has_whole = any(line.startswith("{") and records(line, source.options) for line in others)
+    return "objects" if goes_on and not has_whole else "lines"
 
 
 def record_texts(source: TextFile) -> Iterator[str]:
-    return source.bare_lines() if is_lines(source) else _outer_objects(source)
+    return source.bare_lines() if layout(source) == "lines" else _outer_objects(source)
 
 
 def _outer_objects(source: TextFile) -> Iterator[str]:

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from flowspec.dialects.duckdb import name_sql, string_sql
 from flowspec.engines.embedded.files.lines import LINE, load_lines
 from flowspec.engines.embedded.files.request import SOURCE, Request, as_field
 from flowspec.engines.embedded.session import typed_json_sql
 from flowspec.engines.text import json_patterns
-from flowspec.engines.text.json_documents import is_lines, record_texts
+from flowspec.engines.text.json_documents import layout, record_texts
 from flowspec.engines.text.json_schema import Discovery, sampled, usual_patterns
 from flowspec.engines.text.json_values import Fitter, Record, as_read, dump, records
 from flowspec.plan.rescue import BROKEN, MISFITS
@@ -22,13 +22,13 @@ _MAX_STRAYS = 100
 
 
 def read(request: Request) -> list[Relation]:
-    plain = [index for index in range(len(request.files)) if is_lines(request.text(index))]
+    layouts = [layout(request.text(index)) for index in range(len(request.files))]
     sample = sampled([request.text(index) for index in range(len(request.files))])
     discovery = Discovery(request.schema, request.options, reserved=(SOURCE, LINE, _ODD), discover=request.discover)
     discovery.take(sample)
     while True:
         schema = discovery.schema()
-        loaded = _load(request, schema, sample, plain)
+        loaded = _load(request, schema, sample, layouts)
         # A field or a type that the sample lacked makes its line an odd one, so only those need another look.
         if not discovery.take_until_changed(
             record for _, _, found in _odd_lines(request, loaded) for record in found or ()
@@ -44,7 +44,7 @@ def read(request: Request) -> list[Relation]:
     return [request.session.view(f"{clean} UNION ALL {mended}", {**columns, MISFITS: STRING, BROKEN: STRING})]
 
 
-def _load(request: Request, schema: Columns, sample: list[Record], plain: list[int]) -> Relation:
+def _load(request: Request, schema: Columns, sample: list[Record], layouts: Sequence[str]) -> Relation:
     columns = {name: as_read(member) for name, member in schema.items()}
     strays = [] if request.discover else _strays(sample, schema, request.options)
     allowed = {**schema, **dict.fromkeys(strays, STRING)}
@@ -61,7 +61,10 @@ def _load(request: Request, schema: Columns, sample: list[Record], plain: list[i
         return f"SELECT {SOURCE}, {fields}, CASE WHEN is_clean IS NOT TRUE THEN {LINE} END FROM ({judged})"
 
     loaded = {**columns, MISFITS: STRING, _ODD: STRING}
-    return load_lines(request, loaded, select, plain=plain, texts=lambda index: record_texts(request.text(index)))
+    plain, arrays = ([index for index, own in enumerate(layouts) if own == name] for name in ("lines", "array"))
+    return load_lines(
+        request, loaded, select, plain=plain, arrays=arrays, texts=lambda i: record_texts(request.text(i))
+    )
 
 
 def _strays(sample: list[Record], schema: Columns, options: FileOptions) -> list[str]:

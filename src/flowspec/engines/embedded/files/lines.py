@@ -17,11 +17,12 @@ def load_lines(
     select: Callable[[str], str],
     *,
     plain: Sequence[int],
+    arrays: Sequence[int] = (),
     texts: Callable[[int], Iterator[str]],
 ) -> Relation:
     """A table of what `select` makes of each `LINE`.
 
-    DuckDB splits the `plain` files itself if it can. For all others, `texts` gives what counts as their lines.
+    DuckDB splits the `plain` files and the JSON `arrays` if it can. For all others, `texts` gives their lines.
     """
     table, execute = request.session.named(columns), request.session.connection.execute
     definitions = ", ".join(f"{name_sql(name)} {type_sql(kind)}" for name, kind in columns.items())
@@ -32,7 +33,8 @@ def load_lines(
 
     one_column = "header = false, delim = '', quote = '', escape = ''"
     refused = request.load(plain, lambda indexes: insert(request.csv_sql(indexes, [LINE], one_column)))
-    if others := sorted(set(range(len(request.files))).difference(plain).union(refused)):
+    refused += request.load(arrays, lambda indexes: insert(request.elements_sql(indexes, LINE)))
+    if others := sorted(set(range(len(request.files))).difference(plain, arrays).union(refused)):
         execute(insert(request.spilled_sql([LINE], ((i, as_field(text)) for i in others for text in texts(i) if text))))
     return table
 

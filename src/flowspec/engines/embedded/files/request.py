@@ -41,8 +41,15 @@ class Request:
 
     def csv_sql(self, indexes: Sequence[int], names: Sequence[str], dialect: str) -> str:
         """Strict, so that any record which it could get wrong is an error."""
-        source = f"{list_sql(list(indexes), Array(INT))}[CAST(file_index AS BIGINT) + 1]"
-        return f"SELECT {source} AS {SOURCE}, * FROM {_read_csv(map(self._for_duckdb, indexes), names, dialect)}"
+        return f"SELECT {_source_sql(indexes)}, * FROM {_read_csv(map(self._for_duckdb, indexes), names, dialect)}"
+
+    def elements_sql(self, indexes: Sequence[int], name: str) -> str:
+        """The objects of JSON arrays, each as it was written but on one line. Anything else is an error."""
+        text = "replace(replace(json::VARCHAR, chr(13), ' '), chr(10), ' ')"
+        element = f"CASE WHEN starts_with(json::VARCHAR, '{{') THEN {text} ELSE error('not an object') END"
+        paths = paths_sql(map(self._for_duckdb, indexes))
+        files = f"read_json_objects({paths}, format = 'array', hive_partitioning = false)"
+        return f"SELECT {_source_sql(indexes)}, {element} AS {name} FROM {files}"
 
     def load(self, indexes: Sequence[int], insert: Callable[[Sequence[int]], str]) -> list[int]:
         """Runs an INSERT on as many of the files as DuckDB takes, and returns the others."""
@@ -70,6 +77,10 @@ class Request:
 
 def as_field(text: str | None) -> str:
     return "" if text is None else '"' + text.replace('"', '""') + '"'
+
+
+def _source_sql(indexes: Sequence[int]) -> str:
+    return f"{list_sql(list(indexes), Array(INT))}[CAST(file_index AS BIGINT) + 1] AS {SOURCE}"
 
 
 def _read_csv(paths: Iterable[str | Path], names: Sequence[str], dialect: str) -> str:

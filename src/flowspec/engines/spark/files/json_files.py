@@ -9,7 +9,7 @@ from flowspec.engines.spark.files.json_syntax import Fitting, let
 from flowspec.engines.spark.files.request import LINE, Request
 from flowspec.engines.spark.session import SOURCE, collected, literal, select_list
 from flowspec.engines.text import json_patterns
-from flowspec.engines.text.json_documents import is_lines
+from flowspec.engines.text.json_documents import layout
 from flowspec.engines.text.json_schema import Discovery, sampled, usual_patterns
 from flowspec.engines.text.json_values import Record, as_read, records
 from flowspec.plan.rescue import BROKEN, MISFITS
@@ -37,7 +37,7 @@ def read(request: Request) -> list[DataFrame]:
 
 
 def _lines(request: Request) -> DataFrame:
-    plain = {file.path: file for file in request.files if is_lines(request.text(file))}
+    plain = {file.path: file for file in request.files if layout(request.text(file)) == "lines"}
     parts = [request.lines(list(plain.values()))] if plain else []
     if documents := [file for file in request.files if file.path not in plain]:
         objects = f"explode({json_syntax.outer_objects(LINE)}) AS {LINE}"
