@@ -94,6 +94,11 @@ def nested_json_with_no_schema(count: int) -> Case:
     return files("json", typed=False, **{"cloudFiles.inferColumnTypes": "true"})
 
 
+def json_with_long_numbers_and_no_schema(count: int) -> Case:
+    save(shipments(count).select("*, {'north': parcel / 7, 'east': depot / 3} AS place, kilos / 7 AS fee"), "a.json")
+    return files("json", typed=False)
+
+
 def json_array(count: int) -> Case:
     save(shipments(count), "a.json", "(ARRAY)")
     return files("json")
@@ -101,6 +106,11 @@ def json_array(count: int) -> Case:
 
 def json_with_a_stray_field_in_every_row(count: int) -> Case:
     save(shipments(count).select("*, 'web' AS channel"), "a.json")
+    return files("json")
+
+
+def json_with_a_misfit_in_every_row(count: int) -> Case:
+    save(shipments(count).select("* REPLACE (depot::VARCHAR AS depot)"), "a.json")
     return files("json")
 
 
@@ -181,8 +191,10 @@ CASES = [
     csv_with_a_broken_row,
     csv_in_windows_1252,
     nested_json_with_no_schema,
+    json_with_long_numbers_and_no_schema,
     json_array,
     json_with_a_stray_field_in_every_row,
+    json_with_a_misfit_in_every_row,
     parquet,
     delta_table,
     kafka,

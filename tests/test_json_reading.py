@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from flowspec.engines.embedded.files import json_files
+from flowspec.engines.embedded.files import json_files, json_lines
 from tests.behaviour.harness import Home
 
 SCHEMA = """i INT, t TINYINT, l BIGINT, d DECIMAL(6,2), f FLOAT, g DOUBLE, s STRING, b BOOLEAN, day DATE, `a.b` STRING,
@@ -19,20 +19,22 @@ USUAL = {
     "a.b": '{"k": [1]}',
     "r": '{"i": 1, "s": "x"}',
     "xs": '[{"i": 1}]',
-    "m": '{"k": 1}',
+    "m": "null",
 }
 VALUES = r"""
     null true 0 -0 7 127 128 -129 2147483648 9223372036854775808 1.0 1.10 0.1 0.001 0.00001 -0.0 9999.99 10000 1.239
     1e2 1E400 3.5e38 12345678.1234567 0.30000000000000004 01 NaN "" "7" "1.50" "NaN" "2026-02-30" "é\u00e9\n\/"
     "\ud83d\ude00" "\ud800" "\u0000" "\u001f" [] {} [1,] [null] [{"i":1,"i":2}] [{"I":2.5}] {"i":1,"i":2} {"s":1.10}
-    {"k":1,"k":2} {"k":[1.50]} {"k":["\u001f"]} {"k":["\u00e9\u007f\b"]} {"k":null}
+    {"k":1} {"k":1,"k":2} {"k":[1.50]} {"k":["\u001f"]} {"k":["\u00e9\u007f\b"]} {"k":null}
+    119 -119 120 1999999999 -1999999999 8999999999999999999 19999999999 "\"\u005cu00011\""
+    1.50 -1E+2 1e-07 123456789012345678901234567890 "x,2" "\"\\u00011\"" "\u00011" {"k":[1e2,"3",-0]} {"k":["\\",2.50]}
 """
 
 
-STRAYS = {"new one": '"x"', "deep": "null", "NEW ONE": "1"}
+STRAYS = {"new one": '"x"', "deep": '{"k": [1]}', "NEW ONE": "1"}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
     rng, lines, usual = random.Random(seed), [], USUAL | (STRAYS if seed % 2 else {})
     for _ in range(1500):
@@ -40,14 +42,17 @@ def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
         if rng.random() < 0.5:
             members = rng.choices(members, k=3) if rng.random() < 0.3 else rng.sample(members, 9)
         lines.append("{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in members) + "}")
+    # The first lines are the sample, which decides whether numbers are kept as written.
+    lines[:100] = ["{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in usual.items()) + "}"] * 100
+    lines[0] = '{"s": 1.10}' if seed >= 4 else lines[0]
     home = Home(tmp_path).arrange(write={"t.ddl": SCHEMA, "in/a.json": "\n".join(lines)})
 
     in_python, mended = [], json_files._odd_lines
     monkeypatch.setattr(json_files, "_odd_lines", lambda *given: (in_python.append(x) or x for x in mended(*given)))
     assert home.run().ok
-    assert len(lines) - len(in_python) > 150
+    assert len(lines) - len(in_python) > 250
     quick = sorted(map(repr, home.records("b.t")))
-    monkeypatch.setattr(json_files, "_matches", lambda patterns: "false")
+    monkeypatch.setattr(json_lines, "_matches", lambda patterns: "false")
     assert home.run(full_refresh=True).ok
     assert quick == sorted(map(repr, home.records("b.t")))
     assert len(quick) == len(lines)
@@ -105,3 +110,11 @@ def test_what_is_no_object_in_an_array_is_rescued_from_its_own_file(home):
         ("b.json", {"_corrupt_record": "4"}),
     ]
     assert sorted(row["id"] for row in home.records("b.t") if row["id"]) == [1, 3]
+
+
+def test_numbers_that_are_read_as_text_stay_as_written_with_no_help_from_python(home, monkeypatch):
+    home.arrange(flow={"source_details": {"source_path_dev": "in"}})
+    home.write({"in/a.json": '{"a": 1.10, "b": {"x": [0.30000000000000004, 1E+2], "y": "2, 3"}, "c": "4"}\n' * 3})
+    monkeypatch.delattr(json_files, "records")
+    assert home.run().ok
+    assert home.rows("b.t", "a, b, c") == [["1.10", '{"x":[0.30000000000000004,1E+2],"y":"2, 3"}', "4"]] * 3

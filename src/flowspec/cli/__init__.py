@@ -2,11 +2,14 @@
 
 import gc
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 
 def main() -> None:
     # Importing makes many objects and no garbage, and collecting meanwhile costs a sixth of a short run.
     gc.set_threshold(100_000, 20, 100)
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     from flowspec.cli.commands import app
     from flowspec.spec.problems import FlowspecError
 

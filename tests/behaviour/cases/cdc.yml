@@ -75,6 +75,19 @@ a late event splits a version, and is slotted in behind a delete:
             [[1, A, 5, 12], [1, B, 12, 15], [1, A, 15, null], [2, ACTIVE, 17, 18], [2, SUSPENDED, 18, 20], [2, SUSPENDED, 25, null], [3, Z, 2, null]]
       counts: {b.t: {ties: 0}}
 
+values that are equal but written differently are one version:
+  flow: {bronze_cdc_apply_changes: {keys: [id], sequence_by: seq, scd_type: 2, except_column_list: [seq]}}
+  write:
+    t.ddl: id INT, seq INT, x DOUBLE, m MAP<STRING, DOUBLE>
+    in/a.json: |
+      {"id": 1, "seq": 1, "x": 0.0}
+      {"id": 1, "seq": 2, "x": -0.0}
+      {"id": 2, "seq": 1, "x": "NaN", "m": {"a": 0.0, "b": 2}}
+      {"id": 2, "seq": 2, "x": "NaN", "m": {"b": 2, "a": -0.0}}
+      {"id": 3, "seq": 1, "x": 1}
+      {"id": 3, "seq": 2, "x": 2}
+  tables: {b.t: {"id, __START_AT, __END_AT": [[1, 1, null], [2, 1, null], [3, 1, 2], [3, 2, null]]}}
+
 NULL keys match, and a tie goes to the delete or else to the greater event:
   steps:
     - flow: {bronze_cdc_apply_changes: {<<: *by_id, scd_type: 1}}

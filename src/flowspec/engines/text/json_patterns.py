@@ -9,7 +9,21 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from flowspec.spec.types import BOOLEAN, DOUBLE, FLOAT, INTEGER_BITS, STRING, VOID, Array, Decimal, Map, Struct, Type
+from flowspec.engines.text.json_values import Number
+from flowspec.spec.types import (
+    BOOLEAN,
+    DOUBLE,
+    FLOAT,
+    INTEGER_BITS,
+    STRING,
+    VOID,
+    Array,
+    Atomic,
+    Decimal,
+    Map,
+    Struct,
+    Type,
+)
 
 _GAP = r"[ \t]*"
 _HEX = "[0-9a-fA-F]"
@@ -17,9 +31,14 @@ _HEX = "[0-9a-fA-F]"
 _CODE = f"(?:00[2-9a-fA-F]|(?:0[1-9a-fA-F]|[1-9a-cA-Ce-fE-F]{_HEX}|[dD][0-7]){_HEX}){_HEX}"
 _STRING = rf'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u{_CODE})*"'
 _SAFE_DIGITS = {8: 2, 16: 4, 32: 9, 64: 18}
+_SAFE_STARTS = {8: "1[01]", 16: r"[12]\d", 32: r"1\d", 64: r"[1-8]\d"}
+"""Of numbers with one digit more, such as the seconds since 1970 in an INT."""
 # What comes back from a double as it was written: at most 15 digits, and no zero at the end.
 _FRACTION = r"-?[1-9]\d{0,7}\.(?:\d{0,6}[1-9]|0)|-?0\.0{0,2}[1-9](?:\d{0,6}[1-9])?"
 _LITERAL = rf"{_STRING}|true|false|0|-?[1-9]\d{{0,17}}|{_FRACTION}"
+_NUMBER = r"-?(?:0|[1-9]\d{0,29})(?:\.\d+)?(?:[eE][+-]?\d\d?)?"
+VERBATIM = Atomic("VERBATIM")
+"""In place of STRING, where the engine takes the trouble to keep each number as it was written."""
 _MAX_DEPTH = 4
 """A list repeats its members' pattern, so a pattern doubles with each level."""
 
@@ -38,18 +57,26 @@ def _key(name: str) -> str:
 
 def _scalar(kind: Type) -> str:
     if bits := INTEGER_BITS.get(kind):
-        return _integer(_SAFE_DIGITS[bits])
+        return rf"-?{_SAFE_STARTS[bits]}\d{{{_SAFE_DIGITS[bits] - 1}}}|{_integer(_SAFE_DIGITS[bits])}"
     if isinstance(kind, Decimal):
         number = _integer(kind.precision - kind.scale) + (rf"(?:\.\d{{1,{kind.scale}}})?" if kind.scale else "")
         return f'{number}|"{number}"'
     patterns: dict[Type, str] = {
         STRING: _LITERAL,
+        VERBATIM: f"{_STRING}|true|false|{_NUMBER}",
         BOOLEAN: "true|false",
         DOUBLE: rf"{_integer(18)}(?:\.\d+)?(?:[eE][+-]?\d\d?)?",
         FLOAT: rf"{_integer(18)}(?:\.\d+)?",
         VOID: "null",
     }
     return patterns.get(kind, _STRING)
+
+
+def needs_verbatim(value: Any) -> bool:
+    """Whether it has a number that would come back from a double written in another way, or might."""
+    if isinstance(value, dict | list):
+        return any(map(needs_verbatim, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Number) and not re.fullmatch(_LITERAL, value)
 
 
 def like(sample: Any, kind: Type, depth: int = 0) -> str:
@@ -63,9 +90,9 @@ def like(sample: Any, kind: Type, depth: int = 0) -> str:
     if isinstance(kind, Array) and depth <= _MAX_DEPTH:
         first = sample[0] if isinstance(sample, list) and sample else None
         return _list("[", f"(?:{like(first, kind.element, depth + 1)}|null)", "]")
-    if kind == STRING and isinstance(sample, dict | list) and depth < _MAX_DEPTH:
-        shape = Array(STRING) if isinstance(sample, list) else Struct(tuple((key, STRING) for key in sample))
-        return f"{_LITERAL}|{like(sample, shape, depth)}"
+    if kind in (STRING, VERBATIM) and isinstance(sample, dict | list) and depth < _MAX_DEPTH:
+        shape = Array(kind) if isinstance(sample, list) else Struct(tuple((key, kind) for key in sample))
+        return f"{_scalar(kind)}|{like(sample, shape, depth)}"
     return "null" if isinstance(kind, Array | Map) else _scalar(kind)
 
 

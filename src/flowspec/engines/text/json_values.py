@@ -1,10 +1,7 @@
 """JSON records in Python, exactly: every digit of a number is kept, and nothing is coerced."""
 
-import decimal
 import json
-import math
 import re
-from datetime import UTC, datetime
 from typing import Any
 
 from flowspec.plan.evolution import storable
@@ -15,14 +12,11 @@ from flowspec.spec.types import (
     BOOLEAN,
     DATE,
     DOUBLE,
-    FLOAT,
-    INTEGER_BITS,
     STRING,
     TIMESTAMP,
     TIMESTAMP_NTZ,
     VOID,
     Array,
-    Columns,
     Decimal,
     Map,
     Struct,
@@ -34,8 +28,6 @@ type Record = dict[str, Any]
 _SINGLE_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'""")
 NOT_FINITE = {"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "-Infinity": "-Infinity"}
 NOT_FINITE |= {"INF": "Infinity", "+INF": "Infinity", "-INF": "-Infinity"}
-_LARGEST = {DOUBLE: math.inf, FLOAT: 3.4028235e38}
-_EXACT = decimal.Context(prec=100, traps=[decimal.Inexact, decimal.InvalidOperation])
 LAST_SECOND = 253402300799
 
 
@@ -98,80 +90,6 @@ def as_read(kind: Type) -> Type:
         case Map(key, value):
             return Map(key, as_read(value))
     return STRING if kind in (DATE, TIMESTAMP, TIMESTAMP_NTZ, BINARY) else storable(kind)
-
-
-class Fitter:
-    """Splits records into what a schema can hold exactly, and the rest."""
-
-    def __init__(self, schema: Columns, options: FileOptions) -> None:
-        self.options = options
-        self.fields = tuple(schema.items())
-        self._indexes: dict[int, dict[str, tuple[str, Type]]] = {}
-
-    def split(self, record: Record, fields: tuple[tuple[str, Type], ...] | None = None) -> tuple[Record, Record]:
-        fields = self.fields if fields is None else fields
-        if (index := self._indexes.get(id(fields))) is None:
-            index = self._indexes[id(fields)] = {self.options.fold(name): (name, kind) for name, kind in fields}
-        fitting, misfits = {}, {}
-        for key, value in record.items():
-            if value is None:
-                continue
-            name, kind = index.get(self.options.fold(key)) or (None, VOID)
-            # Of two spellings, the schema's own is the column.
-            if name is None or name in fitting or (key != name and record.get(name) is not None):
-                misfits[key] = value
-                continue
-            fitting[name], is_whole = self._fit(value, kind)
-            if not is_whole:
-                misfits[name] = value
-        return fitting, misfits
-
-    def _fit(self, value: Any, kind: Type) -> tuple[Any, bool]:
-        if value is None:
-            return None, True
-        if isinstance(kind, Struct) and isinstance(value, dict):
-            fitting, misfits = self.split(value, kind.fields)
-            return fitting, not misfits
-        if isinstance(kind, Array) and isinstance(value, list):
-            items = [self._fit(item, kind.element) for item in value]
-            return [item for item, _ in items], all(is_whole for _, is_whole in items)
-        if isinstance(kind, Map) and isinstance(value, dict) and kind.key == STRING:
-            members = {key: self._fit(member, kind.value) for key, member in value.items()}
-            return {key: item for key, (item, _) in members.items()}, all(is_whole for _, is_whole in members.values())
-        text = None if isinstance(kind, Struct | Array | Map) else self._scalar(value, kind)
-        return text, text is not None
-
-    def _scalar(self, value: Any, kind: Type) -> str | None:
-        """As text that DuckDB casts exactly. Dates, times and binary stay text, for `plan.rescue` to parse."""
-        if kind == STRING:
-            return str(value) if isinstance(value, str) else dump(value)
-        if kind == BOOLEAN:
-            return dump(value) if isinstance(value, bool) else None
-        if not isinstance(value, str):
-            return None
-        is_integer = isinstance(value, Integer) and len(value) < 40
-        if bits := INTEGER_BITS.get(kind):
-            return str(value) if is_integer and -(1 << bits - 1) <= int(value) < 1 << bits - 1 else None
-        if kind in (DOUBLE, FLOAT):
-            if is_integer:
-                value = Number(int(value))
-            fits = isinstance(value, Number) and abs(float(value)) < _LARGEST[kind]
-            return str(value) if fits else NOT_FINITE.get(value)
-        if isinstance(kind, Decimal):
-            return _exact_decimal(value, kind)
-        if kind == TIMESTAMP and is_integer and not self.options.timestamp_format and 0 <= int(value) <= LAST_SECOND:
-            return datetime.fromtimestamp(int(value), UTC).isoformat()
-        return None if isinstance(value, Number) or kind == VOID else value
-
-
-def _exact_decimal(text: str, kind: Decimal) -> str | None:
-    if not re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?", text):
-        return None
-    try:
-        number = _EXACT.quantize(decimal.Decimal(text), decimal.Decimal(1).scaleb(-kind.scale))
-    except ArithmeticError:
-        return None
-    return f"{number:f}" if number.copy_abs() < 10 ** (kind.precision - kind.scale) else None
 
 
 def widened(kind: Type, value: Any, hinted: Type | None, options: FileOptions) -> Type:
