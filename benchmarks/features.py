@@ -11,9 +11,13 @@ import os
 import sqlite3
 import sys
 import tempfile
+import threading
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import chdir, closing
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +27,7 @@ from deltalake import write_deltalake
 
 import flowspec
 from benchmarks.measuring import command
-from integration_tests.services.conftest import kafka_broker
+from integration_tests.services.conftest import created_database, kafka_broker, postgres_server
 
 SIZES = 1000, 1_000_000
 COLUMNS = {
@@ -43,7 +47,8 @@ class Case(NamedTuple):
     metadata: Any
     table: str = "b.t"
     """It must end up with a row for each shipment."""
-    settings: dict[str, str] = {}
+    warehouse: Callable[[], str] | None = None
+    """Gives the address of an empty one."""
 
 
 def shipments(count: int, day: int = 0) -> duckdb.DuckDBPyRelation:
@@ -182,8 +187,32 @@ def database_to_history(count: int) -> Case:
     return Case(None, "rawcore.rc_post_parcels_hist")
 
 
-def database_to_history_in_a_warehouse(count: int) -> Case:
-    return database_to_history(count)._replace(settings={"warehouse": "duckdb:///{lake}.duckdb"})
+def database_to_history_in_duckdb(count: int) -> Case:
+    return database_to_history(count)._replace(warehouse=lambda: f"duckdb:///{uuid.uuid4().hex}.duckdb")
+
+
+def database_to_history_in_postgres(count: int) -> Case:
+    return database_to_history(count)._replace(warehouse=lambda: created_database(os.environ["POSTGRES"]))
+
+
+def json_api(count: int) -> Case:
+    rows = shipments(count).query("s", "SELECT to_json(s) FROM s").fetchall()
+    pages = [[text for (text,) in page] for page in batched(rows, 1000)]
+    for number, page in enumerate(pages):
+        following = json.dumps(f"{os.environ['API']}/{number + 1}.json" if number + 1 < len(pages) else None)
+        Path(f"in/{number}.json").write_text(f'{{"next": {following}, "parcels": [{",".join(page)}]}}')
+    flowspec.import_source(
+        f"{os.environ['API']}/0.json", "post.yml", name="post", options={"records": "parcels", "next": "next"}
+    )
+    flowspec.generate("post.yml", out="onboarding.yml")
+    return Case(None, "raw.raw_post_post")
+
+
+class Pages(SimpleHTTPRequestHandler):
+    def translate_path(self, path: str) -> str:
+        return f"in/{Path(path).name}"
+
+    def log_message(self, *_: Any) -> None: ...
 
 
 CASES = [
@@ -198,10 +227,12 @@ CASES = [
     parquet,
     delta_table,
     kafka,
+    json_api,
     two_snapshots,
     dictionary_merge_with_constraints,
     database_to_history,
-    database_to_history_in_a_warehouse,
+    database_to_history_in_duckdb,
+    database_to_history_in_postgres,
 ]
 
 
@@ -210,9 +241,10 @@ def timed(prepare: Callable[[int], Case], count: int) -> str:
         Path("in").mkdir()
         if (case := prepare(count)).metadata:
             Path("onboarding.yml").write_text(json.dumps(case.metadata))
-        flags = "".join(f" --{name} {value.format(lake='lake')}" for name, value in case.settings.items())
-        cost = command(Path(folder), f"run onboarding.yml{flags}")
-        project = flowspec.Project(lake="api", **{name: v.format(lake="api") for name, v in case.settings.items()})
+        cost = command(
+            Path(folder), "run onboarding.yml" + (f" --warehouse {case.warehouse()}" if case.warehouse else "")
+        )
+        project = flowspec.Project(lake="api", warehouse=case.warehouse and case.warehouse())
         started = time.perf_counter()
         assert project.run("onboarding.yml").ok
         seconds = time.perf_counter() - started
@@ -222,8 +254,15 @@ def timed(prepare: Callable[[int], Case], count: int) -> str:
 
 def main(words: list[str]) -> None:
     print(f"| First run | {' | '.join(f'{count:,} rows | API' for count in SIZES)} |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder, kafka_broker(Path(folder)) as broker:
-        os.environ.update(BROKERS=broker.plain, FLOWSPEC_SECRET_FLOWSPEC_PEPPER="bench")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        kafka_broker(Path(folder)) as broker,
+        postgres_server() as postgres,
+        HTTPServer(("127.0.0.1", 0), Pages) as api,
+    ):
+        threading.Thread(target=api.serve_forever, daemon=True).start()
+        os.environ.update(BROKERS=broker.plain, POSTGRES=postgres, API=f"http://127.0.0.1:{api.server_port}")
+        os.environ.update(FLOWSPEC_SECRET_FLOWSPEC_PEPPER="bench")
         for case in CASES:
             if not words or any(word in case.__name__ for word in words):
                 costs = " | ".join(timed(case, count) for count in SIZES)

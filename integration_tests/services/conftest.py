@@ -114,6 +114,12 @@ def engine(request):
 
 @pytest.fixture(scope="session")
 def postgres():
+    with postgres_server() as address:
+        yield address
+
+
+@contextmanager
+def postgres_server():
     """The address of a server, without a database's name."""
     programs, port = max(Path("/usr/lib/postgresql").glob("*/bin")), free_port()
     # The server refuses to run as root, and could not reach into pytest's folders as anyone else.
@@ -123,20 +129,25 @@ def postgres():
             shutil.chown(folder, user)
 
         def run(program, *words):
-            subprocess.run([programs / program, "-D", folder, *words], user=user, cwd=folder, check=True)
+            subprocess.run(
+                [programs / program, "-D", folder, *words], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL
+            )
 
         run("initdb", "-A", "trust", "-N", "-U", "test", "-E", "UTF8")
         run("pg_ctl", "-l", f"{folder}/log", "-w", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F", "start")
-        yield f"postgresql+psycopg://test@127.0.0.1:{port}"
-        run("pg_ctl", "-m", "immediate", "stop")
+        try:
+            yield f"postgresql+psycopg://test@127.0.0.1:{port}"
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
 
 
 @pytest.fixture
 def new_database(postgres):
-    def create():
-        name = f"d{uuid.uuid4().hex}"
-        with psycopg.connect(f"{postgres.replace('+psycopg', '')}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{postgres}/{name}"
+    return lambda: created_database(postgres)
 
-    return create
+
+def created_database(server):
+    name = f"d{uuid.uuid4().hex}"
+    with psycopg.connect(f"{server.replace('+psycopg', '')}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server}/{name}"

@@ -3,7 +3,7 @@ import pytest
 import flowspec
 from flowspec import Project
 from flowspec.engines.spark.clients import cloned
-from tests.behaviour.harness import in_order
+from tests.behaviour.harness import Home, in_order
 from tests.warehouse import medallion, shop
 
 EVERY_TYPE = r"""
@@ -71,3 +71,18 @@ def test_the_sql_for_databricks_runs_on_spark(spark, tmp_path):
 
 def test_postgres_follows_renames_wider_types_and_the_drop_policy(new_database, tmp_path):
     medallion.check_evolution(new_database(), tmp_path)
+
+
+@pytest.mark.parametrize("driver", ["psycopg", "one with no bulk load"])
+def test_rows_reach_postgres_whole_or_not_at_all(new_database, tmp_path, monkeypatch, driver):
+    monkeypatch.setattr("sqlalchemy.dialects.postgresql.psycopg.PGDialect_psycopg.driver", driver)
+    notes = ["a\tb\nc", "\\N", "\\.", "100%:", "", None]
+    flow = {"source_format": "json", "is_streaming": False, "bronze_reader_options": {}}
+    home = Home(tmp_path, warehouse=new_database()).arrange(
+        flow=flow,
+        write={"t.ddl": "id INT, note STRING", "in/a.json": [{"id": n, "note": v} for n, v in enumerate(notes)]},
+    )
+    assert home.run().ok
+    home.write({"in/b.json": [{"id": 9, "note": "\0"}]})
+    assert "The database refuses" in home.run()["b.t"].message
+    assert home.project.query("SELECT note FROM b.t ORDER BY id").rows == [(note,) for note in notes]

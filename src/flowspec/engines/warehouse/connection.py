@@ -1,7 +1,9 @@
 """A warehouse through SQLAlchemy: statements as they were rendered, and what its tables hold."""
 
 import json
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
@@ -78,22 +80,35 @@ class Warehouse:
         return bool(self.columns(name) and self.execute(self.dialect.sql(query)))
 
     def insert(self, name: TableName, columns: Columns, stream: Any) -> None:
-        """From an Arrow stream."""
+        """From an Arrow stream, in bulk if the driver has a way."""
         import sqlalchemy
 
         dialect = self.dialect
-        head = f"INSERT INTO {dialect.sql(dialect.table(name))} ({', '.join(map(dialect.sql, columns))})"
+        target = f"{dialect.sql(dialect.table(name))} ({', '.join(map(dialect.sql, columns))})"
+        driver: Any = self._connection.connection.driver_connection
+        chunks = (python_rows(batch, columns) for batch in stream)
         if dialect.name == "duckdb":
-            # It would take a millisecond for each row that came by itself.
-            cast(Any, self._connection.connection.driver_connection).register("__rows", stream)
-            self.execute(f"{head} SELECT * FROM __rows")
-            return
-        places = [f"p{number}" for number in range(len(columns))]
-        statement = sqlalchemy.text(head.replace(":", r"\:") + f" VALUES (:{', :'.join(places)})")
+            driver.register("__rows", stream)
+            self.execute(f"INSERT INTO {target} SELECT * FROM __rows")
+        elif self._connection.dialect.driver == "psycopg":
+            try:
+                with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                    for row in chain.from_iterable(chunks):
+                        copy.write_row(row)
+            except driver.Error as error:
+                raise sqlalchemy.exc.DBAPIError(None, None, error) from None
+        else:
+            self._insert_rows(target, len(columns), chunks)
+
+    def _insert_rows(self, target: str, width: int, chunks: Iterable[Sequence[Sequence[Any]]]) -> None:
+        import sqlalchemy
+
+        places = [f"p{number}" for number in range(width)]
+        statement = sqlalchemy.text(f"INSERT INTO {target}".replace(":", r"\:") + f" VALUES (:{', :'.join(places)})")
 
         def stored(value: Any) -> Any:
-            return json.dumps(value) if dialect.is_tsql and isinstance(value, list) else value
+            return json.dumps(value) if self.dialect.is_tsql and isinstance(value, list) else value
 
-        for batch in stream:
-            if rows := [dict(zip(places, map(stored, row), strict=True)) for row in python_rows(batch, columns)]:
-                self._connection.execute(statement, rows, execution_options={"no_parameters": False})
+        for chunk in filter(None, chunks):
+            rows = [dict(zip(places, map(stored, row), strict=True)) for row in chunk]
+            self._connection.execute(statement, rows, execution_options={"no_parameters": False})
