@@ -193,3 +193,29 @@ def test_the_machines_own_time_zone_changes_nothing(flowspec, home):
     flowspec("run", "onboarding.json", env=os.environ | {"TZ": "Asia/Tokyo"})
     assert home.rows("b.t", "at") == [["2026-01-02 03:04:05"]]
     assert Project(timezone="Europe/Oslo").query("SELECT hour(at) FROM b.t").rows == [(4,)]
+
+
+def test_results_are_utf_8_in_any_locale(flowspec):
+    variables = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert flowspec("query", "SELECT 'ü€' AS a", "--format", "csv", env=variables).stdout.split() == ["a", "ü€"]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
+def test_a_run_with_nothing_new_loads_no_translator(flowspec, home):
+    home.write({"in/a.json": [{"id": 1}]})
+    verbose = os.environ | {"PYTHONVERBOSE": "1"}
+    first, second = (flowspec("run", *paths, env=verbose).stderr for paths in (["onboarding.json"], []))
+    assert "flowspec.dialects.duckdb.queries" in first
+    assert "flowspec.dialects.duckdb.queries" not in second and "flowspec.dialects.warehouse" not in second
+
+
+def test_a_batch_larger_than_the_memory_limit_spills(home):
+    rows = "SELECT i::INT AS id, repeat(md5(i::VARCHAR), 10) AS note FROM range(1000000) r(i)"
+    home.arrange(
+        flow={"bronze_reader_options": {"cloudFiles.format": "parquet"}},
+        settings={"memory_limit": "250MB"},
+        write={"t.ddl": "id INT, note STRING"},
+        parquet={"in/a.parquet": rows},
+    )
+    assert home.run().ok
+    assert home.project.query("SELECT count(*), sum(length(note)) FROM b.t").rows == [(1_000_000, 320_000_000)]

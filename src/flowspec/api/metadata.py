@@ -1,6 +1,6 @@
 """From files and spec tables to dataflows and plans, and from files into the spec tables."""
 
-__lazy_modules__ = ["flowspec.onboarding.reader"]
+__lazy_modules__ = ["flowspec.onboarding.dictionaries", "flowspec.onboarding.reader"]
 
 import getpass
 from collections.abc import Callable, Sequence

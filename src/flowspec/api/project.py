@@ -6,6 +6,7 @@ __lazy_modules__ = [
     "flowspec.api.rehearsal",
     "flowspec.api.testing.running",
     "flowspec.dialects.warehouse",
+    "flowspec.onboarding.dictionaries",
     "flowspec.onboarding.reader",
 ]
 

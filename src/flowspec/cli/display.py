@@ -3,10 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flowspec.api.metadata import Onboarding, Validation
-from flowspec.api.starters import DemoDay
 from flowspec.cli.console import Cell, err, out, say, show_table
 from flowspec.cli.options import Format, RowFormat
 from flowspec.cli.progress import STYLES
@@ -16,6 +15,9 @@ from flowspec.runner.engine import FlowFailed
 from flowspec.runner.report import Counts, Outcome, RunReport
 from flowspec.spec.problems import InvalidMetadata, Problem, listed
 from flowspec.spec.secrets import redacted
+
+if TYPE_CHECKING:
+    from flowspec.api.starters import DemoDay
 
 _COUNTS = ("read", "filtered", "dropped", "quarantined", "accepted")
 
@@ -108,7 +110,7 @@ def _remarks(outcome: Outcome) -> Iterable[str]:
     yield from outcome.notes
 
 
-def show_demo_day(day: DemoDay) -> None:
+def show_demo_day(day: "DemoDay") -> None:
     say(out)
     say(out, (day.title, "bold cyan"))
     show_run(day.report, Format.table)
