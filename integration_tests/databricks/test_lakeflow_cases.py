@@ -10,6 +10,7 @@ OWNED_BY_THE_PLATFORM = {
     "cdc: NULL keys match, and a tie goes to the delete or else to the greater event": "AUTO CDC leaves ties undefined",
     "cdc: the file that an event came from does not make it another event": "rescued data names its file",
     "cdc: new keys stop the flow until it is refreshed": "Databricks does not document it",
+    "cdc: values that are equal but written differently are one version": "how AUTO CDC compares NaN is undocumented",
     "cdc: a change of what is tracked applies to all history, and a new column is added": "AUTO CDC keeps its history",
 }
 CASES = [
