@@ -1,5 +1,7 @@
 """Runs over a lake: once, or again and again."""
 
+__lazy_modules__ = ["flowspec.runner.replaying"]
+
 import threading
 import time
 import uuid

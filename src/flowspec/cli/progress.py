@@ -1,5 +1,7 @@
 """A run as it goes: a line for each table that is done and, on a terminal, what is under way."""
 
+__lazy_modules__ = ["rich.status"]
+
 from collections.abc import Sequence
 from typing import Self
 
@@ -18,7 +20,7 @@ STYLES = {"built": "green", "unchanged": "dim", "waiting": "yellow", "failed": "
 class ConsoleProgress(Progress):
     def __init__(self, *, quiet: bool = False) -> None:
         self._quiet = quiet
-        self._status = Status("", console=err)
+        self._status = Status("", console=err) if err.is_terminal else None
         self._running: dict[str, None] = {}
         self._done = self._total = 0
 
@@ -26,14 +28,15 @@ class ConsoleProgress(Progress):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._status.stop()
+        if self._status:
+            self._status.stop()
 
     def waiting_for_lock(self) -> None:
         say(err, "Another flowspec is writing to this lake. Waiting for it to end.")
 
     def planned(self, datasets: Sequence[Dataset]) -> None:
         self._done, self._total = 0, len(datasets)
-        if err.is_terminal:
+        if self._status:
             self._status.start()
 
     def started(self, dataset: Dataset) -> None:
@@ -52,9 +55,9 @@ class ConsoleProgress(Progress):
                 (outcome.status, STYLES[outcome.status]),
                 f" {outcome.table} in {outcome.seconds:.1f} s",
             )
-        if self._done == self._total:
+        if self._status and self._done == self._total:
             self._status.stop()
 
     def _update(self) -> None:
-        if err.is_terminal:
+        if self._status:
             self._status.update(Text(f"{self._done}/{self._total}  {listed(list(self._running), 3)}"))

@@ -26,6 +26,9 @@ from flowspec.spec.types import BOOLEAN, Columns, columns_from_json
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+# Each step of a large batch would otherwise wait for the system to give back the pages that the one before let go.
+_KEEP_FREED_MEMORY = {"allocator_flush_threshold": "2GB", "allocator_bulk_deallocation_flush_threshold": "2GB"}
+
 
 class EmbeddedEngine(Lake):
     abilities = EMBEDDED
@@ -53,7 +56,7 @@ class EmbeddedEngine(Lake):
                 "autoload_known_extensions": False,
                 "preserve_insertion_order": False,
                 "temp_directory": self._scratch.name,
-                **({"memory_limit": self._memory_limit} if self._memory_limit else {}),
+                **({"memory_limit": self._memory_limit} if self._memory_limit else _KEEP_FREED_MEMORY),
             }
         )
         database.execute(f"SET GLOBAL TimeZone = {string_sql(self._timezone)}")

@@ -16,7 +16,7 @@ from flowspec.engines.lake.values import python_rows
 from flowspec.plan.graph import CHANGE_FEED_COLUMNS
 from flowspec.runner.engine import FlowFailed, InputFile, OffsetRange, Relation, Staged, TableState, Write
 from flowspec.spec.file_options import FileOptions
-from flowspec.spec.types import Columns
+from flowspec.spec.types import BIGINT, Columns
 
 
 class EmbeddedWorkspace:
@@ -87,6 +87,9 @@ class EmbeddedWorkspace:
 
     def fetch(self, query: exp.Expr) -> list[tuple[Any, ...]]:
         translated = translate(query, self.session.columns)
+        if set(translated.columns.values()) == {BIGINT}:
+            # Counts need no Arrow, for which DuckDB would bind the query twice.
+            return self.session.connection.execute(self.session.whole(translated.sql)).fetchall()
         return python_rows(self.session.rows(translated.sql).materialize(), translated.columns)
 
     def stage(self, write: Write, folder: str) -> Staged:
