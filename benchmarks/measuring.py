@@ -21,6 +21,8 @@ class Cost(NamedTuple):
 
 
 def measured(command: list[str | Path], folder: Path, **variables: str) -> Cost:
+    # Or the command would wait for the disk to take what was written before it.
+    os.sync()
     with tempfile.TemporaryFile("w+") as output:
         started, peak = time.perf_counter(), 0
         process = subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=output, stderr=output)

@@ -1,4 +1,4 @@
-"""DuckDB reads the lines that a pattern proves clean, and Python the others. Both must give the same rows."""
+"""DuckDB reads the lines that are provably clean, and Python the others. Both must give the same rows."""
 
 import json
 import random
@@ -28,6 +28,7 @@ VALUES = r"""
     {"k":1} {"k":1,"k":2} {"k":[1.50]} {"k":["\u001f"]} {"k":["\u00e9\u007f\b"]} {"k":null}
     119 -119 120 1999999999 -1999999999 8999999999999999999 19999999999 "\"\u005cu00011\""
     1.50 -1E+2 1e-07 123456789012345678901234567890 "x,2" "\"\\u00011\"" "\u00011" {"k":[1e2,"3",-0]} {"k":["\\",2.50]}
+    -Infinity {"k":[NaN,"NaN"]}
 """
 
 
@@ -56,6 +57,45 @@ def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
     assert home.run(full_refresh=True).ok
     assert quick == sorted(map(repr, home.records("b.t")))
     assert len(quick) == len(lines)
+
+
+COMPACT_SCHEMA = SCHEMA.replace("m MAP<STRING, INT>", "wide DECIMAL(20,16), whole DECIMAL(9,0)")
+COMPACT = {key: value.replace(" ", "") for key, value in USUAL.items() if key != "m"}
+COMPACT |= {"a.b": '"y"', "whole": "null", "wide": "null"}
+
+
+def compact_lines():
+    """Spelled as an engine would write them back, but for one value, or one stray field."""
+    odd = [*VALUES.split(), "5.0", "0.3000000000000000", "Infinity", '"Infinity"', "1.0E10", '{"i":2.5,"s":"x"}']
+    records = [COMPACT] * 100 + [COMPACT | {key: value} for key in [*COMPACT, "I", "x"] for value in odd]
+    lines = ["{" + ",".join(f'"{key}":{value}' for key, value in record.items()) + "}" for record in records]
+    return [*lines, "null", "[]", lines[0][:-1], lines[0] * 2, f"[{lines[0]}]", lines[0].replace('"t"', '"i"')]
+
+
+def test_lines_that_are_written_back_the_same_have_lost_nothing(home, monkeypatch):
+    home.write({"t.ddl": COMPACT_SCHEMA, "in/a.json": "\n".join(lines := compact_lines())})
+    in_python, mended = [], json_files._odd_lines
+    monkeypatch.setattr(json_files, "_odd_lines", lambda *given: (in_python.append(x) or x for x in mended(*given)))
+    monkeypatch.setattr(json_lines, "_matches", lambda patterns: "false")
+    assert home.run().ok
+    exact = sorted(map(repr, home.records("b.t")))
+    assert len(in_python) == len(lines)
+    in_python.clear()
+    monkeypatch.setattr(json_files, "_WORTH_A_TRIAL", 0)
+    assert home.run(full_refresh=True).ok
+    assert len(lines) - len(in_python) > 200
+    assert sorted(map(repr, home.records("b.t"))) == exact
+
+
+@pytest.mark.parametrize("late", [{"n": 0.5, "none": None}, {"n": 1, "none": "x"}, {"n": 1, "none": None, "new": 2}])
+def test_compact_lines_beyond_the_sample_still_widen_the_schema(home, monkeypatch, late):
+    monkeypatch.setattr(json_files, "_WORTH_A_TRIAL", 0)
+    options = {"cloudFiles.format": "json", "cloudFiles.inferColumnTypes": True}
+    home.arrange(flow={"source_details": {"source_path_dev": "in"}, "bronze_reader_options": options})
+    usual = {"n": 1, "none": None if late["none"] else "y"}
+    home.write({"in/a.json": "\n".join(json.dumps(record, separators=(",", ":")) for record in [usual] * 200 + [late])})
+    assert home.run()["b.t"].counts.rescued == 0
+    assert late | {"_rescued_data": None} in home.records("b.t")
 
 
 def test_strays_keep_the_order_of_their_own_record(home):

@@ -8,9 +8,14 @@ import pandas
 import pytest
 
 from tests.behaviour.harness import Home
-from tests.test_json_reading import SCHEMA, USUAL, VALUES
+from tests.test_json_reading import COMPACT_SCHEMA, SCHEMA, USUAL, VALUES, compact_lines
 
 INFERRED = {"source_details": {"source_path_dev": "in"}}
+
+
+def spelled(row):
+    """The engines write two values each in their own way: the integer -0 as a double, and JSON's hexadecimal."""
+    return repr(row).replace(": -0.0,", ": 0.0,").replace("u001F", "u001f")
 
 
 @pytest.fixture
@@ -22,7 +27,7 @@ def same_rows(spark, tmp_path):
             home.settings = settings
             report = home.run()
             assert report.ok, (lake, report["b.t"].message, report["b.t"].example)
-            tables.append((home.table("b.t").schema().to_json(), sorted(map(repr, home.records("b.t")))))
+            tables.append((home.table("b.t").schema().to_json(), sorted(map(spelled, home.records("b.t")))))
             (tmp_path / "lake").rename(tmp_path / lake)
         (expected_schema, expected), (schema, rows) = tables
         assert schema == expected_schema
@@ -34,7 +39,16 @@ def same_rows(spark, tmp_path):
 
 def json_lines(count):
     rng, lines = random.Random(0), []
-    odd = [*VALUES, "'it\\'s \"so\"'", "1767322800", '"|x|"', '"[]"', '{"I":1,"i":null}', '{"I":1," i":2}', '"{}"']
+    odd = [
+        *VALUES.split(),
+        "'it\\'s \"so\"'",
+        "1767322800",
+        '"|x|"',
+        '"[]"',
+        '{"I":1,"i":null}',
+        '{"I":1," i":2}',
+        '"{}"',
+    ]
     for _ in range(count):
         members = list(
             ({"at": '"2026-01-02 03:04"'} | USUAL | {rng.choice([*USUAL, "at", "I", "x"]): rng.choice(odd)}).items()
@@ -48,6 +62,12 @@ def json_lines(count):
 
 def test_json_with_a_schema(same_rows):
     same_rows({"cloudFiles.format": "json"}, {"t.ddl": f"{SCHEMA}, at TIMESTAMP", "in/a.json": json_lines(4000)})
+
+
+def test_json_that_is_spelled_as_spark_writes_it(same_rows):
+    text = "\n".join(compact_lines()).replace('"d":1.5,', '"d":1.50,')
+    text = text.replace(',"whole":null', "").replace(',"wide":null', "")
+    same_rows({"cloudFiles.format": "json"}, {"t.ddl": COMPACT_SCHEMA, "in/a.json": text})
 
 
 @pytest.mark.parametrize("infers", [True, False])

@@ -82,9 +82,10 @@ _CLOCK, _ZONE = Value("clock", TIMESTAMP_NTZ), Value("p['zone']", STRING)
 def _timestamp(text: Value) -> str:
     today = rf"regexp_replace({text}, '{_BARE_TIME}', CAST(current_date AS VARCHAR) || ' \1\2')"
     zone = Value(f"coalesce(nullif(p['zone'], ''), {zones.SESSION})", STRING)
-    ordinary = f"if({zones.SESSION} = 'UTC', '{_TIME}?', '') || '|{_TIME}(Z|[+-](0\\d|1[0-7]):[0-5]\\d)'"
+    in_utc = f"if({zones.SESSION} = 'UTC', '{_TIME}?|', '') || '{_TIME}Z'"
     return (
-        f"CASE WHEN regexp_full_match({text}, {ordinary}) "
+        f"CASE WHEN regexp_full_match({text}, {in_utc}) THEN make_timestamptz(epoch_us(TRY_CAST({text} AS TIMESTAMP))) "
+        f"WHEN regexp_full_match({text}, '{_TIME}[+-](0\\d|1[0-7]):[0-5]\\d') "
         f"THEN make_timestamptz(epoch_us(TRY_CAST({text} AS TIMESTAMPTZ))) "
         f"ELSE {_with_parts(today, zones.instant_in(_CLOCK, zone))} END"
     )

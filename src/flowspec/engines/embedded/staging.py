@@ -40,6 +40,7 @@ def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
     split = f", PARTITION_BY ({', '.join(map(name_sql, split_by))})" if split_by else ""
     options = f"FORMAT parquet, RETURN_STATS, FILE_SIZE_BYTES '{FILE_SIZE}', FILENAME_PATTERN 'part-{{i}}'{split}"
     options += f", DICTIONARY_SIZE_LIMIT {_DICTIONARY_SIZE}"
+    session.connection.execute(f"SET SESSION partitioned_write_flush_threshold = {_rows_at_once(split_by)}")
     written = session.connection.execute(
         f"COPY ({session.whole(rows)}) TO {string_sql(str(place))} ({options})"
     ).fetchall()
@@ -61,6 +62,11 @@ def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
     if is_remote or not files:
         shutil.rmtree(place, ignore_errors=True)
     return staging.done(sum(file[1] for file in written), files, replaced)
+
+
+def _rows_at_once(split_by: list[str]) -> int:
+    """Few are quicker, since they stay in the cache. But with many partitions, each flush may start new files."""
+    return 1 << 16 if split_by == [CURRENT] else 1 << 19
 
 
 def _merged(session: Session, table: LakeTable, write: Write, columns: Columns) -> tuple[str, list[StagedFile]]:

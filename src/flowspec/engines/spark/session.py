@@ -57,7 +57,8 @@ _PATH, SOURCE_NAME = (
     for text in (f"{SOURCE}.file_path", f"{SOURCE}.file_name")
 )
 SOURCE_PATH = f"""CASE
-    WHEN startswith({SOURCE}.file_path, 'file:') THEN concat('/', trim(LEADING '/' FROM substr({_PATH}, 6)))
+    WHEN startswith({SOURCE}.file_path, 'file:///') THEN substr({_PATH}, 8)
+    WHEN startswith({SOURCE}.file_path, 'file:') THEN substr({_PATH}, 6)
     WHEN startswith({SOURCE}.file_path, 's3a:') THEN concat('s3', substr({_PATH}, 4)) ELSE {_PATH} END"""
 """The path of a row's file as it was given."""
 

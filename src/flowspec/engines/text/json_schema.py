@@ -11,18 +11,36 @@ from flowspec.engines.text.text_file import TextFile
 from flowspec.plan.evolution import extended
 from flowspec.plan.rescue import RESERVED
 from flowspec.spec.file_options import FileOptions
-from flowspec.spec.types import VOID, Columns, Struct, Type, struct
+from flowspec.spec.types import VOID, Array, Columns, Map, Struct, Type, struct
 
 _SAMPLED_FILES, _SAMPLED_LINES, _USUAL_SHAPES = 8, 100, 4
 
 
 def sampled(files: Sequence[TextFile]) -> list[Record]:
-    return [
-        record
-        for file in files[:: -(-len(files) // _SAMPLED_FILES)]
-        for text in islice(record_texts(file), _SAMPLED_LINES)
-        for record in records(text, file.options) or ()
-    ]
+    return [record for text in sampled_texts(files) for record in records(text, files[0].options) or ()]
+
+
+def sampled_texts(files: Sequence[TextFile]) -> list[str]:
+    some = files[:: -(-len(files) // _SAMPLED_FILES)]
+    return [text for file in some for text in islice(record_texts(file), _SAMPLED_LINES)]
+
+
+def in_usual_order(sample: Sequence[Record], schema: Columns) -> Columns:
+    [(usual, _)] = Counter(map(tuple, sample)).most_common(1) or [((), 0)]
+    return {name: schema[name] for name in (*usual, *schema) if name in schema}
+
+
+def can_write_back(kind: Type) -> bool:
+    """Whether a line has lost nothing if what was parsed, written as JSON again, is the same line.
+
+    Where that holds, it is a far quicker proof than a pattern. But a map may repeat a key, and VOID is read as text.
+    """
+    match kind:
+        case Struct(fields):
+            return bool(fields) and all(can_write_back(member) for _, member in fields)
+        case Array(element):
+            return can_write_back(element)
+    return kind != VOID and not isinstance(kind, Map)
 
 
 def usual_patterns(sample: Sequence[Record], schema: Columns) -> list[str]:

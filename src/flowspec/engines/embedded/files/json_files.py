@@ -4,21 +4,29 @@ import json
 from collections.abc import Iterator, Sequence
 
 from flowspec.dialects.duckdb import name_sql
-from flowspec.engines.embedded.files.json_lines import ODD, LineParser, fields_sql, strays
+from flowspec.engines.embedded.files.json_lines import (
+    ODD,
+    CompactParser,
+    LineParser,
+    are_written_back,
+    fields_sql,
+    strays,
+)
 from flowspec.engines.embedded.files.lines import LINE, load_lines
 from flowspec.engines.embedded.files.request import SOURCE, Request, as_field
 from flowspec.engines.text.json_documents import layout, record_texts
 from flowspec.engines.text.json_fitting import Fitter
-from flowspec.engines.text.json_schema import Discovery, sampled
+from flowspec.engines.text.json_schema import Discovery, in_usual_order, sampled, sampled_texts
 from flowspec.engines.text.json_values import Record, as_read, dump, records
 from flowspec.plan.rescue import BROKEN, MISFITS
 from flowspec.runner.engine import Relation
 from flowspec.spec.types import STRING, Columns
 
+_WORTH_A_TRIAL = 10_000_000
+
 
 def read(request: Request) -> list[Relation]:
-    layouts = [layout(request.text(index)) for index in range(len(request.files))]
-    sample = sampled([request.text(index) for index in range(len(request.files))])
+    layouts, sample = list(map(layout, request.texts())), sampled(request.texts())
     discovery = Discovery(request.schema, request.options, reserved=(SOURCE, LINE, ODD), discover=request.discover)
     discovery.take(sample)
     while True:
@@ -40,7 +48,7 @@ def read(request: Request) -> list[Relation]:
 
 
 def _load(request: Request, schema: Columns, sample: list[Record], layouts: Sequence[str]) -> Relation:
-    parser = LineParser(schema, sample, [] if request.discover else strays(sample, schema, request.options))
+    parser = _parser(request, schema, sample)
     plain, arrays = ([index for index, own in enumerate(layouts) if own == name] for name in ("lines", "array"))
     return load_lines(
         request,
@@ -50,6 +58,14 @@ def _load(request: Request, schema: Columns, sample: list[Record], layouts: Sequ
         arrays=arrays,
         texts=lambda i: record_texts(request.text(i)),
     )
+
+
+def _parser(request: Request, schema: Columns, sample: list[Record]) -> LineParser | CompactParser:
+    if schema and sum(file.size for file in request.files) > _WORTH_A_TRIAL:
+        ordered = in_usual_order(sample, schema)
+        if are_written_back(request.session, ordered, sampled_texts(request.texts())):
+            return CompactParser(ordered, sample)
+    return LineParser(schema, sample, [] if request.discover else strays(sample, schema, request.options))
 
 
 def _odd_lines(request: Request, loaded: Relation) -> Iterator[tuple[int, str, list[Record] | None]]:

@@ -1,4 +1,4 @@
-"""DuckDB's part in reading JSON: the lines that a pattern proves it will parse exactly."""
+"""DuckDB's part in reading JSON: the lines that it provably parses exactly."""
 
 import re
 from collections.abc import Sequence
@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from flowspec.dialects.duckdb import string_sql
 from flowspec.engines.embedded.files.lines import LINE
 from flowspec.engines.embedded.files.request import SOURCE
-from flowspec.engines.embedded.session import typed_json_sql
+from flowspec.engines.embedded.session import Session, list_sql, typed_json_sql
 from flowspec.engines.text import json_patterns
 from flowspec.engines.text.json_patterns import VERBATIM, needs_verbatim
-from flowspec.engines.text.json_schema import usual_patterns
+from flowspec.engines.text.json_schema import can_write_back, usual_patterns
 from flowspec.engines.text.json_values import Record, as_read
 from flowspec.plan.rescue import MISFITS
 from flowspec.spec.file_options import FileOptions
-from flowspec.spec.types import STRING, Columns, struct
+from flowspec.spec.types import STRING, Array, Columns, struct
 
 ODD = "__odd"
 """The text of a line that is left to Python."""
@@ -30,6 +30,18 @@ def strays(sample: Sequence[Record], schema: Columns, options: FileOptions) -> l
     """Fields that the schema lacks. A new one is apt to be in every line, which must not send them all to Python."""
     known, keys = set(map(options.fold, schema)), dict.fromkeys(key for record in sample for key in record)
     return [key for key in keys if options.fold(key) not in known and re.fullmatch(r"[\w .@$-]+", key)][:_MAX_STRAYS]
+
+
+class CompactParser:
+    """For lines that are mostly spelled as DuckDB would write them."""
+
+    def __init__(self, schema: Columns, sample: Sequence[Record]) -> None:
+        self._schema, self._is_clean = schema, _is_clean(schema, sample)
+        self.columns: Columns = {name: as_read(kind) for name, kind in schema.items()} | {MISFITS: STRING, ODD: STRING}
+
+    def select(self, lines: str) -> str:
+        odd = f"CASE WHEN is_same THEN NULL WHEN {self._is_clean} THEN NULL ELSE {LINE} END"
+        return f"SELECT {SOURCE}, unnest(parsed), NULL, {odd} FROM ({_written_back(self._schema, lines)})"
 
 
 class LineParser:
@@ -57,6 +69,18 @@ class LineParser:
             misfits = _unmarked_sql(_members_sql("marked", self._strays))
         fields = fields_sql("clean", self._typed)
         return f"SELECT {SOURCE}, {fields}{texts}{misfits}, CASE WHEN clean IS NULL THEN {LINE} END FROM ({judged})"
+
+
+def _written_back(schema: Columns, lines: str) -> str:
+    parsed = typed_json_sql(f"CASE WHEN json_valid({LINE}) THEN {LINE} END", as_read(struct(schema)))
+    return f"SELECT *, {LINE} = to_json(parsed)::VARCHAR AS is_same FROM (SELECT *, {parsed} AS parsed FROM {lines})"
+
+
+def are_written_back(session: Session, schema: Columns, texts: list[str]) -> bool:
+    """Whether enough of them are for that proof to pay. It fails on blanks between fields, and on fields left out."""
+    lines = f"(SELECT unnest({list_sql(texts, Array(STRING))}) AS {LINE})"
+    [(same,)] = session.connection.execute(f"SELECT count_if(is_same) FROM ({_written_back(schema, lines)})").fetchall()
+    return can_write_back(struct(schema)) and (same or 0) > len(texts) * 2 / 3
 
 
 def fields_sql(text: str, columns: Columns) -> str:

@@ -29,6 +29,9 @@ class Request:
     def text(self, index: int) -> TextFile:
         return TextFile(self.files[index].path, self.options)
 
+    def texts(self) -> list[TextFile]:
+        return list(map(self.text, range(len(self.files))))
+
     def _for_duckdb(self, index: int) -> str | Path:
         """The file, or a copy in UTF-8 if DuckDB cannot open it."""
         if self.options.encoding == "utf-8" and not self.files[index].path.endswith(".bz2"):

@@ -10,7 +10,7 @@ from flowspec.engines.spark.files.request import LINE, Request
 from flowspec.engines.spark.session import SOURCE, collected, literal, select_list
 from flowspec.engines.text import json_patterns
 from flowspec.engines.text.json_documents import layout
-from flowspec.engines.text.json_schema import Discovery, sampled, usual_patterns
+from flowspec.engines.text.json_schema import Discovery, can_write_back, in_usual_order, sampled, usual_patterns
 from flowspec.engines.text.json_values import Record, as_read, records
 from flowspec.plan.rescue import BROKEN, MISFITS
 from flowspec.spec.file_options import FileOptions
@@ -29,9 +29,10 @@ def read(request: Request) -> list[DataFrame]:
         discovery.take(_shapes(lines.where(f"NOT {_is_clean(sample, discovery.schema())}"), options))
     schema = discovery.schema()
     # Spark has no struct without fields.
-    kind = struct(schema or {SOURCE: VOID})
-    quick = f"array({_row(f'from_json({LINE}, {literal(str(as_read(kind)))})')})"
-    rows = f"inline(CASE WHEN {_is_clean(sample, schema)} THEN {quick} ELSE {_exact_rows(kind, options)} END)"
+    kind = struct(in_usual_order(sample, schema) or {SOURCE: VOID})
+    lines = lines.selectExpr("*", f"from_json({LINE}, {literal(str(as_read(kind)))}) AS parsed")
+    is_exact = f"to_json(parsed) = {LINE} OR " * can_write_back(kind) + _is_clean(sample, schema)
+    rows = f"inline(CASE WHEN {is_exact} THEN array({_row('parsed')}) ELSE {_exact_rows(kind, options)} END)"
     values = select_list({name: f"fields.{quoted(name)}" for name in schema})
     return [lines.selectExpr(SOURCE, rows).selectExpr(SOURCE, *values, MISFITS, BROKEN)]
 

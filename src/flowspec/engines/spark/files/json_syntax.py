@@ -31,7 +31,9 @@ from flowspec.spec.types import (
 )
 
 _BODY = r'(?:[^"\\]++|\\.)*+'
-_LITERAL = r"-?(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][+-]?\d++)?+|true|false|NaN|-?Infinity"
+_NOT_FINITE = "NaN|-?Infinity"
+"""These are read bare, but JSON can have them only in quotes."""
+_LITERAL = rf"-?(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][+-]?\d++)?+|true|false|{_NOT_FINITE}"
 _WHOLE_CHARACTERS = r"\A(?:[^\\]++|\\[^u]|\\u(?![dD][89a-fA-F])|\\u[dD][89abAB]..\\u[dD][c-fC-F])*+\z"
 _DEEPEST = 64
 
@@ -87,7 +89,8 @@ def _double_quoted(line: str) -> str:
 def skeleton(record: str) -> str:
     """A marked record with one stand-in for all the values of each type."""
     record = _replaced(record, rf'("\|{_BODY}"\s*+:)|("\|){_BODY}(")', "$1$2$3")
-    for digits, stand_in in {r"\d{1,18}|[1-8]\d{18}": "0", r"\d{20,37}": "9" * 20, r"\d++[.eE][^|]*+": "0.5"}.items():
+    fraction = rf"\d++[.eE][^|]*+|{_NOT_FINITE}"
+    for digits, stand_in in {r"\d{1,18}|[1-8]\d{18}": "0", r"\d{20,37}": "9" * 20, fraction: "0.5"}.items():
         record = _replaced(record, rf'"-?(?:{digits})\|"(?!\s*+:)', f'"{stand_in}|"')
     return record
 
@@ -101,7 +104,7 @@ def _items(value: str) -> str:
 
 
 def _text(value: str) -> str:
-    nested = _replaced(value, rf'(")\|({_BODY}")|"([^"|]++)\|"', "$1$2$3")
+    nested = _replaced(value, rf'(")\|({_BODY}")|("(?:{_NOT_FINITE}))\|(")|"([^"|]++)\|"', "$1$2$3$4$5")
     return f"""CASE WHEN startswith({value}, '|') THEN substr({value}, 2)
                     WHEN endswith({value}, '|') THEN trim(TRAILING '|' FROM {value}) ELSE {nested} END"""
 
@@ -109,12 +112,11 @@ def _text(value: str) -> str:
 def member_json(key: str, value: str) -> str:
     """`"key":value` as it was written, without its blanks."""
 
-    def string(marked: str) -> str:
-        return f"btrim(to_json(array(substr({marked}, 2))), '[]')"
+    def string(text: str) -> str:
+        return f"btrim(to_json(array({text})), '[]')"
 
-    return (
-        f"concat({string(key)}, ':', CASE WHEN startswith({value}, '|') THEN {string(value)} ELSE {_text(value)} END)"
-    )
+    needs_quotes, text = _matches(value, rf"^(?:{_NOT_FINITE})?\|"), _text(value)
+    return f"concat({string(f'substr({key}, 2)')}, ':', CASE WHEN {needs_quotes} THEN {string(text)} ELSE {text} END)"
 
 
 class Fitting:
