@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from flowspec.engines.embedded.files import json_files, json_lines
+from flowspec.engines.embedded.files import json_files, json_proofs
 from tests.behaviour.harness import Home
 
 SCHEMA = """i INT, t TINYINT, l BIGINT, d DECIMAL(6,2), f FLOAT, g DOUBLE, s STRING, b BOOLEAN, day DATE, `a.b` STRING,
@@ -28,14 +28,14 @@ VALUES = r"""
     {"k":1} {"k":1,"k":2} {"k":[1.50]} {"k":["\u001f"]} {"k":["\u00e9\u007f\b"]} {"k":null}
     119 -119 120 1999999999 -1999999999 8999999999999999999 19999999999 "\"\u005cu00011\""
     1.50 -1E+2 1e-07 123456789012345678901234567890 "x,2" "\"\\u00011\"" "\u00011" {"k":[1e2,"3",-0]} {"k":["\\",2.50]}
-    -Infinity {"k":[NaN,"NaN"]}
+    "true" "-1.5" -Infinity {"k":[NaN,"NaN"]}
 """
 
 
 STRAYS = {"new one": '"x"', "deep": '{"k": [1]}', "NEW ONE": "1"}
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
     rng, lines, usual = random.Random(seed), [], USUAL | (STRAYS if seed % 2 else {})
     for _ in range(1500):
@@ -43,9 +43,10 @@ def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
         if rng.random() < 0.5:
             members = rng.choices(members, k=3) if rng.random() < 0.3 else rng.sample(members, 9)
         lines.append("{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in members) + "}")
-    # The first lines are the sample, which decides whether numbers are kept as written.
+    # The first lines are the sample, which decides whether numbers are kept as written, or may be in quotes.
     lines[:100] = ["{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in usual.items()) + "}"] * 100
-    lines[0] = '{"s": 1.10}' if seed >= 4 else lines[0]
+    lines[0] = '{"s": 1.10}' if 4 <= seed < 10 else lines[0]
+    lines[1] = '{"i": "1", "t": "", "f": "1.5", "g": "-2", "b": "true"}' if seed >= 8 else lines[1]
     home = Home(tmp_path).arrange(write={"t.ddl": SCHEMA, "in/a.json": "\n".join(lines)})
 
     in_python, mended = [], json_files._odd_lines
@@ -53,7 +54,7 @@ def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
     assert home.run().ok
     assert len(lines) - len(in_python) > 250
     quick = sorted(map(repr, home.records("b.t")))
-    monkeypatch.setattr(json_lines, "_matches", lambda patterns: "false")
+    monkeypatch.setattr(json_proofs, "_matches", lambda patterns: "false")
     assert home.run(full_refresh=True).ok
     assert quick == sorted(map(repr, home.records("b.t")))
     assert len(quick) == len(lines)
@@ -76,7 +77,7 @@ def test_lines_that_are_written_back_the_same_have_lost_nothing(home, monkeypatc
     home.write({"t.ddl": COMPACT_SCHEMA, "in/a.json": "\n".join(lines := compact_lines())})
     in_python, mended = [], json_files._odd_lines
     monkeypatch.setattr(json_files, "_odd_lines", lambda *given: (in_python.append(x) or x for x in mended(*given)))
-    monkeypatch.setattr(json_lines, "_matches", lambda patterns: "false")
+    monkeypatch.setattr(json_proofs, "_matches", lambda patterns: "false")
     assert home.run().ok
     exact = sorted(map(repr, home.records("b.t")))
     assert len(in_python) == len(lines)
@@ -158,3 +159,11 @@ def test_numbers_that_are_read_as_text_stay_as_written_with_no_help_from_python(
     monkeypatch.delattr(json_files, "records")
     assert home.run().ok
     assert home.rows("b.t", "a, b, c") == [["1.10", '{"x":[0.30000000000000004,1E+2],"y":"2, 3"}', "4"]] * 3
+
+
+def test_a_number_in_quotes_is_rescued_with_no_help_from_python(home, monkeypatch):
+    home.write({"t.ddl": "id INT, ok BOOLEAN", "in/a.json": [{"id": "1", "ok": True}, {"id": 2, "ok": "true"}]})
+    monkeypatch.delattr(json_files, "records")
+    assert home.run().ok
+    found = {(row["id"], row["ok"], row["_rescued_data"].partition('"_file')[0]) for row in home.records("b.t")}
+    assert found == {(None, True, '{"id":"1",'), (2, None, '{"ok":"true",')}

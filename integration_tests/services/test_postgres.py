@@ -16,7 +16,7 @@ INSERT INTO things (id, rough, word) VALUES
     (6, 8, NULL), (7, 7.999999999999999, NULL), (8, 2e23, NULL);
 INSERT INTO things VALUES (
     9, -1, 0.000000001, -0.05, -0.1, '1969-12-31 23:59:59.5+02', '\x00ff', '10:30',
-    'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"é": [1]}', '{1,2}', 'abc'
+    'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"é": [1, 0.12345678901234567890]}', '{1,2}', 'abc'
 )
 """
 
@@ -48,6 +48,7 @@ def test_every_type_has_one_hash(new_database, spark, tmp_path):
             in_order(project.query("SELECT id, things_key, row_hash, document FROM rawcore.rc_all_things").rows)
         )
     assert found == [found[0]] * 4 and len({row[2] for row in found[0]}) == 9
+    assert {row[3] for row in found[0]} == {None, '{"é":[1,0.12345678901234567890]}'}
 
 
 def test_postgres_gives_the_embedded_engines_rows(new_database, tmp_path):

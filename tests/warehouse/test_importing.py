@@ -122,9 +122,9 @@ def test_an_api_is_sampled_and_paged_with_its_token(monkeypatch):
             page = int(self.path[-1])
             self.send_response(200 if self.headers["Authorization"] == "Bearer dummy" else 401)
             self.end_headers()
-            self.wfile.write(
-                json.dumps({"items": [{"id": page, "price": {"net": 1.5}}], "more": page < 2 and "/p2"}).encode()
-            )
+            items = [{"id": page, "price": {"net": 1.5}, "rates": ["RATE"]}]
+            text = json.dumps({"items": items, "more": page < 2 and "/p2"})
+            self.wfile.write(text.replace('"RATE"', "0.12345678901234567890").encode())
 
         def log_message(self, *_):
             pass
@@ -135,6 +135,7 @@ def test_an_api_is_sampled_and_paged_with_its_token(monkeypatch):
         options = {"records": "items", "next": "more", "Authorization": "Bearer {{secrets/api/token}}"}
         api.import_source(f"http://127.0.0.1:{server.server_port}/p1", "parts.yml", options=options)
         assert rows("SELECT id, price_net FROM rawcore.rc_parts_parts", "parts.yml") == [[1, 1.5], [2, 1.5]]
+        assert Project().query("SELECT DISTINCT rates FROM raw.raw_parts_parts").rows == [("[0.12345678901234567890]",)]
         monkeypatch.setenv("FLOWSPEC_SECRET_API_TOKEN", "wrong")
         assert "status 401" in Project().run().outcomes[0].message
         server.shutdown()

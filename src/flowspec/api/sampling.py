@@ -12,6 +12,7 @@ from typing import Any
 from flowspec.api.project import Project
 from flowspec.onboarding.importing.found import FoundColumn, FoundDataset
 from flowspec.spec import outside, types
+from flowspec.spec.exact_json import dump
 from flowspec.spec.file_options import RESCUED
 from flowspec.spec.landing import Landing, format_of
 from flowspec.spec.problems import FlowspecError
@@ -93,7 +94,7 @@ def _measured(project: Project, kind: str) -> Sample:
 def sample_api(details: Mapping[str, str], headers: Mapping[str, str]) -> Sample:
     with tempfile.TemporaryDirectory(prefix="flowspec-") as scratch:
         records = next(outside.api_pages(details, headers))
-        Path(scratch, "page.json").write_text(json.dumps(records))
+        Path(scratch, "page.json").write_text(dump(records), "utf-8", "backslashreplace")
         return sample_files(scratch, {})
 
 

@@ -227,8 +227,9 @@ def from_text(text: exp.Expr, wanted: Type, options: FileOptions) -> exp.Expr:
         return sql.template("try_to_binary(:text, 'base64')", text=text)
     value = sql.cast(text.copy(), wanted, safe=True)
     if wanted in formats:
-        # A cast would take a spreadsheet's day number, such as 46054, for a year.
-        return sql.template("CASE WHEN NOT :text RLIKE '^ *[0-9]{5}' THEN :value END", text=text, value=value)
+        # A cast would take a spreadsheet's day number, such as 46054, for a year. The first test only saves time.
+        is_no_number = "substring(:text, 5, 1) = '-' OR NOT :text RLIKE '^ *[0-9]{5}'"
+        return sql.template(f"CASE WHEN {is_no_number} THEN :value END", text=text, value=value)
     if not isinstance(wanted, Decimal):
         return value
     return sql.template(

@@ -4,17 +4,20 @@ import json
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from flowspec.spec import secrets
+from flowspec.spec.exact_json import Number
 from flowspec.spec.problems import FlowspecError
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 MAX_PAGES = 100_000
+_loads = partial(json.loads, parse_float=Number)
 
 
 class OutsideError(FlowspecError):
@@ -35,7 +38,10 @@ def database(address: str, timezone: str = "UTC") -> Iterator["Connection"]:
     except ImportError:
         raise OutsideError("A database needs a library. Install it: pip install 'flowspec[sources]'") from None
     try:
-        engine = sqlalchemy.create_engine(revealed_url(address), poolclass=sqlalchemy.NullPool)
+        url = sqlalchemy.make_url(revealed_url(address))
+        # Postgres's drivers parse its JSON columns.
+        exact = {"json_deserializer": _loads} if url.get_backend_name() == "postgresql" else {}
+        engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool, **exact)
     except (sqlalchemy.exc.ArgumentError, ImportError, ValueError) as error:
         reason = (
             f"its driver is not installed ({error})"
@@ -70,7 +76,7 @@ def api_pages(details: Mapping[str, str], headers: Mapping[str, str]) -> Iterato
                 answer = session.get(url, headers=secrets.filled(headers), timeout=60, allow_redirects=False)
                 if answer.status_code != 200:
                     raise OutsideError(f"{shown} answers with the status {answer.status_code}.")
-                document = json.loads(answer.content, parse_float=_Number)
+                document = _loads(answer.content)
             except requests.RequestException as error:
                 raise OutsideError(f"{shown} cannot be reached ({type(error).__name__}).") from None
             except ValueError:
@@ -84,16 +90,6 @@ def api_pages(details: Mapping[str, str], headers: Mapping[str, str]) -> Iterato
             url = urljoin(url, str(following)) if following else None
     if url:
         raise OutsideError(f"The pages of {shown} lead to another host, or never end.")
-
-
-class _Number(float):
-    """Keeps the digits that were sent."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def __str__(self) -> str:
-        return self.text
 
 
 def at_path(document: Any, path: str) -> Any:

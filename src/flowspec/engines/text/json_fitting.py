@@ -11,7 +11,8 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from flowspec.engines.text.json_values import LAST_SECOND, NOT_FINITE, Integer, Number, Record, dump
+from flowspec.engines.text.json_values import LAST_SECOND, Record
+from flowspec.spec.exact_json import NOT_FINITE, Integer, Number, dump
 from flowspec.spec.file_options import FileOptions
 from flowspec.spec.types import (
     BOOLEAN,

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from flowspec.engines.text.json_values import Number
+from flowspec.spec.exact_json import Number
 from flowspec.spec.types import (
     BOOLEAN,
     DOUBLE,
@@ -39,8 +39,13 @@ _LITERAL = rf"{_STRING}|true|false|0|-?[1-9]\d{{0,17}}|{_FRACTION}"
 _NUMBER = r"-?(?:0|[1-9]\d{0,29})(?:\.\d+)?(?:[eE][+-]?\d\d?)?"
 VERBATIM = Atomic("VERBATIM")
 """In place of STRING, where the engine takes the trouble to keep each number as it was written."""
+IN_QUOTES = r'"(?:[\d.+-]*|true|false)"'
 _MAX_DEPTH = 4
 """A list repeats its members' pattern, so a pattern doubles with each level."""
+
+
+class OrInQuotes(Atomic):
+    """In place of a number's or a boolean's type, where the engine sets values that are `IN_QUOTES` aside itself."""
 
 
 def _integer(digits: int) -> str:
@@ -56,6 +61,8 @@ def _key(name: str) -> str:
 
 
 def _scalar(kind: Type) -> str:
+    if isinstance(kind, OrInQuotes):
+        return f"{_scalar(Atomic(kind.name))}|{IN_QUOTES}"
     if bits := INTEGER_BITS.get(kind):
         return rf"-?{_SAFE_STARTS[bits]}\d{{{_SAFE_DIGITS[bits] - 1}}}|{_integer(_SAFE_DIGITS[bits])}"
     if isinstance(kind, Decimal):

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from flowspec.plan.evolution import storable
+from flowspec.spec.exact_json import Integer, Number, dump
 from flowspec.spec.file_options import FileOptions
 from flowspec.spec.types import (
     BIGINT,
@@ -26,17 +27,7 @@ from flowspec.spec.types import (
 type Record = dict[str, Any]
 
 _SINGLE_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'""")
-NOT_FINITE = {"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "-Infinity": "-Infinity"}
-NOT_FINITE |= {"INF": "Infinity", "+INF": "Infinity", "-INF": "-Infinity"}
 LAST_SECOND = 253402300799
-
-
-class Number(str):
-    """As it was written."""
-
-
-class Integer(Number):
-    pass
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:
@@ -47,7 +38,6 @@ def _object(pairs: list[tuple[str, Any]]) -> Record:
 
 
 DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=Integer, parse_float=Number, parse_constant=Number)
-_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def records(line: str, options: FileOptions) -> list[Record] | None:
@@ -68,16 +58,6 @@ def _double_quoted(string: re.Match[str]) -> str:
     if string[1] is None:
         return string[0]
     return '"' + re.sub(r'\\.|"', lambda sign: {"\\'": "'", '"': '\\"'}.get(sign[0], sign[0]), string[1]) + '"'
-
-
-def dump(value: Any) -> str:
-    if isinstance(value, Number) and value not in NOT_FINITE:
-        return value
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_encode(key)}:{dump(member)}" for key, member in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(dump, value)) + "]"
-    return _encode(value)
 
 
 def as_read(kind: Type) -> Type:

@@ -1,6 +1,5 @@
 """Databases and JSON APIs. Their rows are streamed as text, which the table's declared columns then cast."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
@@ -12,12 +11,13 @@ from flowspec.dialects.warehouse import filter_sql
 from flowspec.runner.engine import FlowFailed, Workspace
 from flowspec.runner.sources.arrival import Arrival, FlowRows, Inquiry
 from flowspec.spec import outside
+from flowspec.spec.exact_json import Number, dump
 from flowspec.spec.problems import Problems
 from flowspec.spec.types import BINARY
 from flowspec.spec.windows import CUTOFF, lookback_for
 
 _CHUNK = 20_000
-_PLAIN = {str, int, float, Decimal, date, datetime}
+_PLAIN = {str, Number, int, float, Decimal, date, datetime}
 """`_text` gives these as `str` does, which is several times quicker."""
 
 Chunks = Iterator[tuple[list[str], Sequence[Sequence[Any]]]]
@@ -87,7 +87,7 @@ def _stream(chunks: Chunks, binary: set[str], failures: list[Exception]) -> Any:
 
     def column(values: Sequence[Any], kind: Any) -> Any:
         kinds = set(map(type, values)) - {type(None)}
-        if kind == pyarrow.binary() or kinds <= {str}:
+        if kind == pyarrow.binary() or kinds <= {str, Number}:
             return pyarrow.array(values, kind)
         if kinds <= _PLAIN:
             return pyarrow.array([None if value is None else str(value) for value in values], kind)
@@ -107,5 +107,5 @@ def _stream(chunks: Chunks, binary: set[str], failures: list[Exception]) -> Any:
 
 def _text(value: Any) -> str | None:
     if isinstance(value, dict | list | bool):
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+        return dump(value)
     return None if value is None else value.hex() if isinstance(value, bytes | memoryview) else str(value)

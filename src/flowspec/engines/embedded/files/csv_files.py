@@ -16,7 +16,7 @@ from flowspec.spec.types import STRING
 
 def read(request: Request) -> list[Relation]:
     options, dialect = request.options, Dialect(request.options)
-    is_standard = (
+    duckdb_can_split = (
         dialect.escape == dialect.quote != ""
         and not options.comment
         and options.multi_line is not False
@@ -26,7 +26,7 @@ def read(request: Request) -> list[Relation]:
     for index, file in enumerate(request.files):
         if head := list(islice(dialect.records(request.text(index).lines()), LOOKAHEAD)):
             direct, others = layouts[*column_names(file, head, options, request.schema if request.declared else None)]
-            (direct if is_standard and head[0].line == 1 else others).append(index)
+            (direct if duckdb_can_split and head[0].line == 1 else others).append(index)
     return [_load(request, dialect, names, *files) for names, files in layouts.items()]
 
 

@@ -4,22 +4,17 @@ import json
 from collections.abc import Iterator, Sequence
 
 from flowspec.dialects.duckdb import name_sql
-from flowspec.engines.embedded.files.json_lines import (
-    ODD,
-    CompactParser,
-    LineParser,
-    are_written_back,
-    fields_sql,
-    strays,
-)
+from flowspec.engines.embedded.files.json_lines import ODD, CompactParser, LineParser, fields_sql, strays
+from flowspec.engines.embedded.files.json_proofs import are_written_back
 from flowspec.engines.embedded.files.lines import LINE, load_lines
 from flowspec.engines.embedded.files.request import SOURCE, Request, as_field
 from flowspec.engines.text.json_documents import layout, record_texts
 from flowspec.engines.text.json_fitting import Fitter
 from flowspec.engines.text.json_schema import Discovery, in_usual_order, sampled, sampled_texts
-from flowspec.engines.text.json_values import Record, as_read, dump, records
+from flowspec.engines.text.json_values import Record, as_read, records
 from flowspec.plan.rescue import BROKEN, MISFITS
 from flowspec.runner.engine import Relation
+from flowspec.spec.exact_json import dump
 from flowspec.spec.types import STRING, Columns
 
 _WORTH_A_TRIAL = 10_000_000

@@ -11,9 +11,10 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from flowspec.engines.spark.session import literal
-from flowspec.engines.text.json_values import LAST_SECOND, NOT_FINITE, as_read
+from flowspec.engines.text.json_values import LAST_SECOND, as_read
 from flowspec.plan.rescue import from_text
 from flowspec.spec import sql
+from flowspec.spec.exact_json import NOT_FINITE
 from flowspec.spec.file_options import FileOptions
 from flowspec.spec.types import (
     BOOLEAN,
