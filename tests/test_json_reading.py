@@ -126,11 +126,13 @@ def test_a_field_and_a_type_far_beyond_the_sample_are_inferred(home):
     assert [row for row in home.records("b.t") if row["rare"]] == [records[-1] | {"_rescued_data": None}]
 
 
-def test_a_long_line_is_read_and_one_past_the_limit_is_refused(home):
-    home.write({"t.ddl": "note STRING", "in/a.json": [{"note": "x" * 5_000_000}]})
+@pytest.mark.parametrize("length", [1_900_000, 5_000_000, 15_000_000])
+def test_a_long_line_is_read_and_one_past_the_limit_is_refused(home, length):
+    lengths = [1, 1_500_000, 1_600_000, 1_700_000, 1_800_000, length]
+    home.write({"t.ddl": "note STRING", "in/a.json": [{"note": "x" * each} for each in [*lengths, 2]]})
     assert home.run().ok
-    assert len(home.records("b.t")[0]["note"]) == 5_000_000
-    home.write({"in/b.json": [{"note": "x" * 20_000_000}]})
+    assert sorted(len(row["note"]) for row in home.records("b.t")) == sorted([*lengths, 2])
+    home.write({"in/b.json": [{"note": "x" * (length + 17_000_000)}]})
     assert "limit" in home.run()["b.t"].message
 
 

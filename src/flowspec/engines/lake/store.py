@@ -73,8 +73,11 @@ class Lake:
         if not any((folder / "_delta_log").glob("*.json")):
             return None
         with delta_errors(key):
-            table = LakeTable(key, self.location(key))
-        self._open[key] = table, commit_file(folder, table.version).stat().st_mtime
+            return self._opened(key, DeltaTable(self.location(key)))
+
+    def _opened(self, key: str, delta: DeltaTable) -> LakeTable:
+        table = LakeTable(key, self.location(key), delta)
+        self._open[key] = table, commit_file(table.folder, table.version).stat().st_mtime
         return table
 
     def existing(self, key: str) -> LakeTable:
@@ -120,7 +123,7 @@ class Lake:
             if state := self.table(staged.table):
                 self._alter(state, table, staged, properties)
             else:
-                DeltaTable.create(
+                created = DeltaTable.create(
                     self.location(staged.table),
                     _schema(staged.columns),
                     mode="ignore",
@@ -130,6 +133,7 @@ class Lake:
                     raise_if_key_not_exists=False,
                     commit_properties=CommitProperties(max_commit_retries=0),
                 )
+                self._opened(staged.table, created)
         state = self.existing(staged.table)
         check_changeable(staged, state, state.properties)
         return state

@@ -31,11 +31,11 @@ def partition_text(value: object) -> str | None:
 
 
 class LakeTable:
-    def __init__(self, key: str, location: str) -> None:
+    def __init__(self, key: str, location: str, delta: DeltaTable) -> None:
         self.key = key
         self.location = location
         self.folder = path_to(location)
-        self.delta = DeltaTable(location)
+        self.delta = delta
         self.version = self.delta.version()
         metadata = self.delta.metadata()
         self.id = str(metadata.id)

@@ -14,6 +14,8 @@ from flowspec.spec.types import INT, Array, Columns
 
 SOURCE = "__source"
 """Beside a reader's columns: the position of the row's file in the request."""
+_BUFFER_SIZE = 1 << 23
+"""A quarter of DuckDB's own, which shares the work out more evenly and takes less memory."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Request:
 
     def csv_sql(self, indexes: Sequence[int], names: Sequence[str], dialect: str) -> str:
         """Strict, so that any record which it could get wrong is an error."""
-        return f"SELECT {_source_sql(indexes)}, * FROM {_read_csv(map(self._for_duckdb, indexes), names, dialect)}"
+        files = _read_csv(map(self._for_duckdb, indexes), names, f"{dialect}, buffer_size = {_BUFFER_SIZE}")
+        return f"SELECT {_source_sql(indexes)}, * FROM {files}"
 
     def elements_sql(self, indexes: Sequence[int], name: str) -> str:
         """The objects of JSON arrays, each as it was written but on one line. Anything else is an error."""
@@ -56,20 +59,21 @@ class Request:
 
     def load(self, indexes: Sequence[int], insert: Callable[[Sequence[int]], str]) -> list[int]:
         """Runs an INSERT on as many of the files as DuckDB takes, and returns the others."""
-        from duckdb import InvalidInputException, IOException
+        from duckdb import InvalidInputException, IOException, NotImplementedException
 
         if not indexes:
             return []
         try:
             self.session.connection.execute(insert(indexes))
-        except (InvalidInputException, IOException):
+        # The last is for a line that is longer than a buffer.
+        except (InvalidInputException, IOException, NotImplementedException):
             half = len(indexes) // 2
             return self.load(indexes[:half], insert) + self.load(indexes[half:], insert) if half else list(indexes)
         return []
 
     def spilled_sql(self, names: Sequence[str], records: Iterable[tuple[int, str]], separator: str = ",") -> str:
         """What Python has read, for DuckDB. Each record is its file's position and its fields as standard CSV."""
-        path, longest = self.session.spill_file(), 1 << 23
+        path, longest = self.session.spill_file(), _BUFFER_SIZE
         with path.open("w", encoding="utf-8", newline="") as spill:
             for index, fields in records:
                 longest = max(longest, 8 * spill.write(f"{index}{separator}{fields}\n"))
