@@ -32,7 +32,8 @@ def race(names: list[str], feeds: list[Feed], loads: Loads) -> Iterator[tuple[st
 
 def summary(costs: list[Cost]) -> str:
     ranked = sorted(costs)
-    return f"{ranked[len(ranked) // 2]} ({ranked[0].seconds:.2f} to {ranked[-1].seconds:.2f})"
+    spread = f" ({ranked[0].seconds:.2f} to {ranked[-1].seconds:.2f})" if ranked[1:] else ""
+    return f"{ranked[len(ranked) // 2]}{spread}"
 
 
 def compare(names: list[str], feeds: list[Feed], loads: Loads) -> None:
