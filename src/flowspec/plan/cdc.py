@@ -1,6 +1,6 @@
 """Change data as SQL.
 
-Every event is kept, and a key's rows are always worked out from all of its events. So the table depends on the set
+No event is forgotten, and a key's rows are always worked out from all of its events. So the table depends on the set
 of events alone, and not on their order, their batching or their being delivered twice.
 """
 
@@ -102,6 +102,13 @@ def table_columns(cdc: Cdc, events: Columns) -> dict[str, Type]:
     return {name: kind for name, kind in events.items() if name not in (SEQUENCE, OPERATION)} | bounds
 
 
+def as_upserts(versions: str, columns: Columns) -> exp.Select:
+    """The inverse of `History.regular_rows`: each row of an SCD 2 table as the event that started it."""
+    own = [sql.column(name) for name in columns if name not in (START, END)]
+    marks = [sql.named(sql.column(START), SEQUENCE), sql.named(exp.Literal.number(UPSERT), OPERATION)]
+    return sql.select([*own, *marks], versions)
+
+
 class History:
     """Queries over kept events, which have the given columns. Each reads a relation that the caller names."""
 
@@ -112,6 +119,7 @@ class History:
         self.table_columns = [name for name in columns if name not in (SEQUENCE, OPERATION)]
         self.keys = chosen(self.table_columns, cdc.keys, ())
         self.payload = chosen(self.table_columns, (), cdc.keys)
+        self.place = [*self.keys, SEQUENCE]
         self.row_identity = [*self.keys, START] if cdc.scd_type == 2 else self.keys
         tracked = chosen(self.payload, cdc.track_history_column_list, cdc.track_history_except_column_list)
         self.tracked = tracked if cdc.track_history_column_list else chosen(tracked, (), sorted(provenance.columns))
@@ -121,6 +129,9 @@ class History:
 
     def touched_keys(self, events: str) -> exp.Select:
         return sql.select(map(sql.column, self.keys), events).distinct(copy=False)
+
+    def deletes(self, events: str) -> exp.Select:
+        return sql.select([exp.Star()], events, sql.template(f"{OPERATION} = {DELETE}"))
 
     def truncates(self, events: str) -> exp.Select:
         return sql.select([exp.Star()], events, sql.template(f"{OPERATION} = {TRUNCATE}"))
@@ -140,9 +151,8 @@ class History:
         return self._groups(events, sql.template("count(DISTINCT :says) > 1", says=says))
 
     def _groups(self, events: str, having: exp.Expr) -> exp.Select:
-        names = [*self.keys, SEQUENCE]
-        groups = sql.select(map(sql.column, names), events, sql.template(f"{OPERATION} <> {TRUNCATE}"))
-        return groups.group_by(*map(sql.column, names), copy=False).having(having, copy=False)
+        groups = sql.select(map(sql.column, self.place), events, sql.template(f"{OPERATION} <> {TRUNCATE}"))
+        return groups.group_by(*map(sql.column, self.place), copy=False).having(having, copy=False)
 
     def settled(self, events: str) -> exp.Select:
         """One event for each key and sequence. A delete wins, or else the greatest by its columns in name order."""
@@ -154,7 +164,7 @@ class History:
         is_truncate = sql.template(f"{OPERATION} = {TRUNCATE}")
         rank = exp.Window(
             this=sql.call("row_number"),
-            partition_by=[*map(sql.column, [*self.keys, SEQUENCE]), is_truncate],
+            partition_by=[*map(sql.column, self.place), is_truncate],
             order=exp.Order(expressions=[exp.Ordered(this=value, desc=True, nulls_first=False) for value in values]),
         )
         ranked = sql.select([exp.Star(), sql.named(rank, "__rank")], events)
@@ -173,7 +183,7 @@ class History:
     def irregular_keys(self, events: str) -> exp.Select:
         """In SCD 2, at least those keys that have two events in a row with one sequence, or with nothing changed."""
         digest = Digest(expressions=[sql.column(OPERATION), *map(self._comparable, self.tracked)])
-        brief = sql.select([*map(sql.column, [*self.keys, SEQUENCE]), sql.named(digest, "__digest")], events)
+        brief = sql.select([*map(sql.column, self.place), sql.named(digest, "__digest")], events)
         is_repeated = sql.any_of(self._stays(sql.column(name)) for name in (SEQUENCE, "__digest"))
         flagged = sql.select([*map(sql.column, self.keys), sql.named(is_repeated, "__repeated")], brief)
         return sql.select(map(sql.column, self.keys), flagged, sql.column("__repeated")).distinct(copy=False)
@@ -190,7 +200,7 @@ class History:
     def _latest(self, events: exp.Select) -> exp.Select:
         last = sql.named(sql.template(f"max({SEQUENCE})"), SEQUENCE)
         lasts = sql.select([*map(sql.column, self.keys), last], events.copy())
-        winners = sql.matching(events, lasts.group_by(*map(sql.column, self.keys), copy=False), [*self.keys, SEQUENCE])
+        winners = sql.matching(events, lasts.group_by(*map(sql.column, self.keys), copy=False), self.place)
         return sql.select(map(sql.column, self.table_columns), winners, sql.template(f"{OPERATION} = {UPSERT}"))
 
     def _versions(self, events: exp.Select) -> exp.Select:

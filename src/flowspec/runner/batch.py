@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from flowspec.plan.evolution import extended, fitted
 from flowspec.plan.loads import no_rows
+from flowspec.runner.applying import Applier
 from flowspec.runner.constraining import Constrainer
 from flowspec.runner.engine import Relation, Staged, Workspace, Write
 from flowspec.runner.flow_rows import count, flow_rows
@@ -91,8 +92,9 @@ class Batch:
                 writes, dataflow.cdc, snapshots, settings_changed=self.settings_changed, force=self.context.force
             )
         elif dataflow.cdc:
-            planned = writes.changes(dataflow.cdc, accepted, settings_changed=self.settings_changed)
-            self.counts[self.dataset.flow_name(flows[0][0].flow)].ties = writes.ties
+            applier = Applier(writes, dataflow.cdc, accepted)
+            planned = applier.writes(settings_changed=self.settings_changed)
+            self.counts[self.dataset.flow_name(flows[0][0].flow)].ties = applier.ties
         else:
             planned = [(self.loaded or writes).target(accepted)]
         if quarantined := [verdict.quarantined for verdict in verdicts if verdict.quarantined]:

@@ -13,7 +13,8 @@ from flowspec.runner.report import Counts
 from flowspec.spec.model import Frozen
 from flowspec.spec.places import create, path_to
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In 1, the events table also has the events that an SCD 2 table shows, which does no harm."""
 _CHECKPOINT_EVERY = 32
 
 
@@ -144,7 +145,7 @@ class Ledger:
 
     def record(self, entry: Entry, previous: Entry | None) -> None:
         known = previous.files if previous and previous.generation == entry.generation else None
-        entry = entry.model_copy(update={"is_checkpoint": False})
+        entry = entry.model_copy(update={"format": FORMAT_VERSION, "is_checkpoint": False})
         if known is None or entry.batch % _CHECKPOINT_EVERY == 0:
             entry = entry.model_copy(update={"is_checkpoint": True})
         else:

@@ -11,6 +11,7 @@ from flowspec.plan.evolution import TypeConflict
 from flowspec.plan.features import where_to_run
 from flowspec.plan.graph import Dataset
 from flowspec.plan.steps import depends_on_time
+from flowspec.runner.applying import events_table
 from flowspec.runner.batch import Batch
 from flowspec.runner.context import Context, Repair
 from flowspec.runner.engine import FlowFailed, Relation, SourceChanged, Staged, Workspace
@@ -21,7 +22,6 @@ from flowspec.runner.publishing import folder_prefix, publish, tidy
 from flowspec.runner.replaying import REPLAY, Replay
 from flowspec.runner.report import Counts, Outcome
 from flowspec.runner.sources.arrival import fingerprint
-from flowspec.runner.writes import events_table
 from flowspec.spec.model import Table
 from flowspec.spec.problems import listed
 

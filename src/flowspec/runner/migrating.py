@@ -7,11 +7,11 @@ from typing import NamedTuple
 from flowspec.plan import cdc
 from flowspec.plan.evolution import Migration
 from flowspec.plan.graph import Dataset
+from flowspec.runner.applying import events_table
 from flowspec.runner.context import Context
 from flowspec.runner.engine import Relation, TableState, Workspace, Write
 from flowspec.runner.ledger import Ledger
 from flowspec.runner.publishing import publish
-from flowspec.runner.writes import events_table
 from flowspec.spec import sql
 from flowspec.spec.model import Table
 from flowspec.spec.places import remove_folder

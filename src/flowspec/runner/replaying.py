@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from flowspec.plan.graph import Dataset
 from flowspec.plan.rules import QUARANTINE_COLUMNS, Judgement, is_true, negated
+from flowspec.runner.applying import Applier
 from flowspec.runner.constraining import Constrainer
 from flowspec.runner.context import Context, Repair
 from flowspec.runner.engine import FlowFailed, Relation, Workspace, Write
@@ -93,7 +94,7 @@ class Replay:
     def _target(self, accepted: Relation) -> list[Write]:
         dataflow = self._dataset.dataflow
         if dataflow.cdc:
-            return self._writes.changes(dataflow.cdc, accepted, settings_changed=False)
+            return Applier(self._writes, dataflow.cdc, accepted).writes(settings_changed=False)
         return [
             (LoadedBatch(dataflow.loading, self._writes, {}) if dataflow.loading else self._writes).target(accepted)
         ]

@@ -7,10 +7,11 @@ from sqlglot import exp
 
 from flowspec.plan import cdc, snapshots
 from flowspec.plan.evolution import extended
+from flowspec.runner.applying import Applier, check_listed_columns
 from flowspec.runner.engine import FlowFailed, Relation, Write
 from flowspec.runner.flow_rows import count
 from flowspec.runner.ledger import SnapshotVersion
-from flowspec.runner.writes import Writes, check_listed_columns
+from flowspec.runner.writes import Writes
 from flowspec.spec import sql
 from flowspec.spec.model import Cdc
 from flowspec.spec.types import ATOMIC_BY_NAME, Columns
@@ -53,9 +54,8 @@ def snapshot_writes(
                 staying = sql.matching(sql.matching(held.name, gone.name, keys, anti=True), rows.name, keys, anti=True)
                 rows = keep(sql.union_all([sql.select([exp.Star()], rows.name), staying]))
         held = rows
-    return writes.changes(
-        snapshots.as_change_data(settings), keep(sql.union_all(events)), settings_changed=settings_changed
-    )
+    applier = Applier(writes, snapshots.as_change_data(settings), keep(sql.union_all(events)))
+    return applier.writes(settings_changed=settings_changed)
 
 
 def _check_keys(writes: Writes, snapshot: Snapshot, keys: list[str]) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from flowspec.plan.graph import Dataset, Plan
+from flowspec.runner.applying import events_table
 from flowspec.runner.engine import Engine, FlowFailed, TableState, Tidied
 from flowspec.runner.inputs import progress_key
 from flowspec.runner.ledger import Ledger, tables_with_ledgers
 from flowspec.runner.publishing import publish
 from flowspec.runner.report import RUN_LOG
 from flowspec.runner.sources.tables import start_of
-from flowspec.runner.writes import events_table
 from flowspec.spec.model import Z_ORDER, Table
 
 
