@@ -1,5 +1,6 @@
 """What machines do to a real process. Whatever it is, the next run gives the tables of an undisturbed one."""
 
+import os
 import random
 import resource
 import shutil
@@ -11,6 +12,7 @@ import time
 import pytest
 
 from flowspec.engines.embedded.workspace import EmbeddedWorkspace
+from flowspec.runner.ledger import Ledger
 from tests.behaviour.harness import Home
 from tests.test_crashes import contents, project
 
@@ -106,3 +108,22 @@ def test_a_file_that_vanishes_is_read_when_it_is_back(tmp_path, monkeypatch, kin
     home.write(files)
     assert home.run().ok
     assert home.rows("b.t", "id") == [[1], [2]]
+
+
+def test_a_batch_is_on_the_disk_before_it_is_recorded(tmp_path, monkeypatch):
+    """Otherwise a loss of power could leave its source marked as read, and its rows nowhere."""
+    home, flushed, fsync, record = project(tmp_path), set(), os.fsync, Ledger.record
+    land(home, 1)
+    unflushed = {}
+
+    def recording(ledger, entry, previous):
+        for staged in entry.writes:
+            folder = tmp_path.joinpath("lake", *staged.table.split("."), staged.folder)
+            paths = [folder, *folder.rglob("*")] if staged.files else []
+            unflushed.update({path: path.stat().st_ino not in flushed for path in paths})
+        record(ledger, entry, previous)
+
+    monkeypatch.setattr(os, "fsync", lambda descriptor: (fsync(descriptor), flushed.add(os.fstat(descriptor).st_ino)))
+    monkeypatch.setattr(Ledger, "record", recording)
+    assert home.run().ok
+    assert set(unflushed.values()) == {False}

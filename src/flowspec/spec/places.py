@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PosixPath
 from typing import Any, cast
 
 from flowspec.spec.problems import FlowspecError
@@ -61,6 +61,17 @@ def remove_folder(folder: Path) -> None:
         folder.rmdir(recursive=True)
 
 
+def flush(paths: Iterable[Path]) -> None:
+    """Waits until files, and the names in folders, would outlast a loss of power. Only POSIX has a way to ask."""
+    for path in paths:
+        if isinstance(path, PosixPath):
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
 def create(path: Path, content: bytes) -> None:
     """The file is whole or absent. Raises `FileExistsError` if another writer has taken the name."""
     if not isinstance(path, Path):
@@ -75,6 +86,7 @@ def create(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         # Unlike a rename, a link refuses a name that is taken.
         os.link(draft, path)
+        flush([path.parent])
     finally:
         draft.unlink(missing_ok=True)
 

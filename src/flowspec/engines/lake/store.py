@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from deltalake import CommitProperties, DeltaTable, Schema, Transaction, write_deltalake
@@ -22,7 +22,7 @@ from flowspec.onboarding.spec_tables import StoredRows
 from flowspec.plan.difference import DELETED
 from flowspec.runner.engine import FlowFailed, Mark, Staged, Tidied, Write
 from flowspec.spec.model import BY_PATH, Z_ORDER, Table
-from flowspec.spec.places import Places, is_url, path_to, remove_folder
+from flowspec.spec.places import Places, flush, is_url, path_to, remove_folder
 from flowspec.spec.problems import FlowspecError, listed
 from flowspec.spec.types import TIMESTAMP, Columns, Struct, Type, columns_from_json, quoted, struct
 
@@ -136,6 +136,9 @@ class Lake:
                 self._opened(staged.table, created)
         state = self.existing(staged.table)
         check_changeable(staged, state, state.properties)
+        # Once the batch is recorded, its source is never read again.
+        own = {part for file in staged.files for part in (PurePosixPath(file.path), *PurePosixPath(file.path).parents)}
+        flush(state.folder / part for part in own)
         return state
 
     def _alter(self, state: LakeTable, table: Table, staged: Staged, properties: Mapping[str, str]) -> None:
