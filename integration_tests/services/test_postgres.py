@@ -87,3 +87,8 @@ def test_rows_reach_postgres_whole_or_not_at_all(new_database, tmp_path, monkeyp
     home.write({"in/b.json": [{"id": 9, "note": "\0"}]})
     assert "The database refuses" in home.run()["b.t"].message
     assert home.project.query("SELECT note FROM b.t ORDER BY id").rows == [(note,) for note in notes]
+
+
+def test_a_query_gives_a_json_columns_fractions_as_numbers(new_database, tmp_path):
+    shop.execute(address := new_database(), "CREATE SCHEMA b; CREATE TABLE b.t AS SELECT '[1.5]'::jsonb AS document")
+    assert Project(lake=tmp_path, warehouse=address).query("SELECT document FROM b.t").rows == [([1.5],)]

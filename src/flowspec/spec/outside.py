@@ -32,15 +32,15 @@ def revealed_url(address: str) -> str:
 
 
 @contextmanager
-def database(address: str, timezone: str = "UTC") -> Iterator["Connection"]:
+def database(address: str, timezone: str = "UTC", *, keeps_digits: bool = False) -> Iterator["Connection"]:
+    """With `keeps_digits`, the fractions in a JSON column that the driver parses come as `Number`s."""
     try:
         import sqlalchemy
     except ImportError:
         raise OutsideError("A database needs a library. Install it: pip install 'flowspec[sources]'") from None
     try:
         url = sqlalchemy.make_url(revealed_url(address))
-        # Postgres's drivers parse its JSON columns.
-        exact = {"json_deserializer": _loads} if url.get_backend_name() == "postgresql" else {}
+        exact = {"json_deserializer": _loads} if keeps_digits and url.get_backend_name() == "postgresql" else {}
         engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool, **exact)
     except (sqlalchemy.exc.ArgumentError, ImportError, ValueError) as error:
         reason = (

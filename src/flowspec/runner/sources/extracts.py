@@ -43,7 +43,7 @@ def extract_arrival(inquiry: Inquiry) -> Arrival:
 
 def _of_database(inquiry: Inquiry) -> Chunks:
     context, details = inquiry.context, inquiry.read.source.details
-    with outside.database(details["connection"], context.timezone) as connection:
+    with outside.database(details["connection"], context.timezone, keeps_digits=True) as connection:
         import sqlalchemy
 
         table = sqlalchemy.table(str(details["source_table"]), schema=str(details.get("source_database", "")) or None)
