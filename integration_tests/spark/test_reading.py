@@ -20,14 +20,14 @@ def spelled(row):
 
 @pytest.fixture
 def same_rows(spark, tmp_path):
-    def check(options, files, **flow):
+    def check(options, files, *, spell=repr, **flow):
         home = Home(tmp_path).arrange(flow={"bronze_reader_options": options, **flow}, write=files)
         tables = []
         for lake, settings in {"embedded": {}, "spark": {"spark": spark}}.items():
             home.settings = settings
             report = home.run()
             assert report.ok, (lake, report["b.t"].message, report["b.t"].example)
-            tables.append((home.table("b.t").schema().to_json(), sorted(map(spelled, home.records("b.t")))))
+            tables.append((home.table("b.t").schema().to_json(), sorted(map(spell, home.records("b.t")))))
             (tmp_path / "lake").rename(tmp_path / lake)
         (expected_schema, expected), (schema, rows) = tables
         assert schema == expected_schema
@@ -61,13 +61,14 @@ def json_lines(count):
 
 
 def test_json_with_a_schema(same_rows):
-    same_rows({"cloudFiles.format": "json"}, {"t.ddl": f"{SCHEMA}, at TIMESTAMP", "in/a.json": json_lines(4000)})
+    files = {"t.ddl": f"{SCHEMA}, at TIMESTAMP", "in/a.json": json_lines(4000)}
+    same_rows({"cloudFiles.format": "json"}, files, spell=spelled)
 
 
 def test_json_that_is_spelled_as_spark_writes_it(same_rows):
     text = "\n".join(compact_lines()).replace('"d":1.5,', '"d":1.50,')
     text = text.replace(',"whole":null', "").replace(',"wide":null', "")
-    same_rows({"cloudFiles.format": "json"}, {"t.ddl": COMPACT_SCHEMA, "in/a.json": text})
+    same_rows({"cloudFiles.format": "json"}, {"t.ddl": COMPACT_SCHEMA, "in/a.json": text}, spell=spelled)
 
 
 @pytest.mark.parametrize("infers", [True, False])

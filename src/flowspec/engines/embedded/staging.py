@@ -2,7 +2,8 @@
 
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -40,10 +41,9 @@ def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
     split = f", PARTITION_BY ({', '.join(map(name_sql, split_by))})" if split_by else ""
     options = f"FORMAT parquet, RETURN_STATS, FILE_SIZE_BYTES '{FILE_SIZE}', FILENAME_PATTERN 'part-{{i}}'{split}"
     options += f", DICTIONARY_SIZE_LIMIT {_DICTIONARY_SIZE}"
-    session.connection.execute(f"SET SESSION partitioned_write_flush_threshold = {_rows_at_once(split_by)}")
-    written = session.connection.execute(
-        f"COPY ({session.whole(rows)}) TO {string_sql(str(place))} ({options})"
-    ).fetchall()
+    with _in_small_steps(session) if split_by == [CURRENT] else nullcontext():
+        copy = f"COPY ({session.whole(rows)}) TO {string_sql(str(place))} ({options})"
+        written = session.connection.execute(copy).fetchall()
     files = [
         StagedFile(
             path=Path(path).relative_to(place.parent).as_posix(),
@@ -64,9 +64,12 @@ def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
     return staging.done(sum(file[1] for file in written), files, replaced)
 
 
-def _rows_at_once(split_by: list[str]) -> int:
-    """Few are quicker, since they stay in the cache. But with many partitions, each flush may start new files."""
-    return 1 << 16 if split_by == [CURRENT] else 1 << 19
+@contextmanager
+def _in_small_steps(session: Session) -> Iterator[None]:
+    """Quicker, since the rows stay in the cache. But with many partitions, each step may start new files."""
+    session.connection.execute("SET SESSION partitioned_write_flush_threshold = 65536")
+    yield
+    session.connection.execute("RESET SESSION partitioned_write_flush_threshold")
 
 
 def _merged(session: Session, table: LakeTable, write: Write, columns: Columns) -> tuple[str, list[StagedFile]]:

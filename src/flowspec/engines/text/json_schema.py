@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from flowspec.engines.text import json_patterns
 from flowspec.engines.text.json_documents import record_texts
@@ -16,13 +17,15 @@ from flowspec.spec.types import VOID, Array, Columns, Map, Struct, Type, struct
 _SAMPLED_FILES, _SAMPLED_LINES, _USUAL_SHAPES = 8, 100, 4
 
 
-def sampled(files: Sequence[TextFile]) -> list[Record]:
-    return [record for text in sampled_texts(files) for record in records(text, files[0].options) or ()]
+class Sample(NamedTuple):
+    texts: list[str]
+    records: list[Record]
 
 
-def sampled_texts(files: Sequence[TextFile]) -> list[str]:
+def sampled(files: Sequence[TextFile]) -> Sample:
     some = files[:: -(-len(files) // _SAMPLED_FILES)]
-    return [text for file in some for text in islice(record_texts(file), _SAMPLED_LINES)]
+    texts = [text for file in some for text in islice(record_texts(file), _SAMPLED_LINES)]
+    return Sample(texts, [record for text in texts for record in records(text, files[0].options) or ()])
 
 
 def in_usual_order(sample: Sequence[Record], schema: Columns) -> Columns:

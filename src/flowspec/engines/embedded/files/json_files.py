@@ -10,7 +10,7 @@ from flowspec.engines.embedded.files.lines import LINE, load_lines
 from flowspec.engines.embedded.files.request import SOURCE, Request, as_field
 from flowspec.engines.text.json_documents import layout, record_texts
 from flowspec.engines.text.json_fitting import Fitter
-from flowspec.engines.text.json_schema import Discovery, in_usual_order, sampled, sampled_texts
+from flowspec.engines.text.json_schema import Discovery, Sample, in_usual_order, sampled
 from flowspec.engines.text.json_values import Record, as_read, records
 from flowspec.plan.rescue import BROKEN, MISFITS
 from flowspec.runner.engine import Relation
@@ -23,7 +23,7 @@ _WORTH_A_TRIAL = 10_000_000
 def read(request: Request) -> list[Relation]:
     layouts, sample = list(map(layout, request.texts())), sampled(request.texts())
     discovery = Discovery(request.schema, request.options, reserved=(SOURCE, LINE, ODD), discover=request.discover)
-    discovery.take(sample)
+    discovery.take(sample.records)
     while True:
         schema = discovery.schema()
         loaded = _load(request, schema, sample, layouts)
@@ -42,7 +42,7 @@ def read(request: Request) -> list[Relation]:
     return [request.session.view(f"{clean} UNION ALL {mended}", {**columns, MISFITS: STRING, BROKEN: STRING})]
 
 
-def _load(request: Request, schema: Columns, sample: list[Record], layouts: Sequence[str]) -> Relation:
+def _load(request: Request, schema: Columns, sample: Sample, layouts: Sequence[str]) -> Relation:
     parser = _parser(request, schema, sample)
     plain, arrays = ([index for index, own in enumerate(layouts) if own == name] for name in ("lines", "array"))
     return load_lines(
@@ -55,12 +55,14 @@ def _load(request: Request, schema: Columns, sample: list[Record], layouts: Sequ
     )
 
 
-def _parser(request: Request, schema: Columns, sample: list[Record]) -> LineParser | CompactParser:
+def _parser(request: Request, schema: Columns, sample: Sample) -> LineParser | CompactParser:
     if schema and sum(file.size for file in request.files) > _WORTH_A_TRIAL:
-        ordered = in_usual_order(sample, schema)
-        if are_written_back(request.session, ordered, sampled_texts(request.texts())):
-            return CompactParser(ordered, sample)
-    return LineParser(schema, sample, [] if request.discover else strays(sample, schema, request.options))
+        ordered = in_usual_order(sample.records, schema)
+        if are_written_back(request.session, ordered, sample.texts):
+            return CompactParser(ordered, sample.records)
+    return LineParser(
+        schema, sample.records, [] if request.discover else strays(sample.records, schema, request.options)
+    )
 
 
 def _odd_lines(request: Request, loaded: Relation) -> Iterator[tuple[int, str, list[Record] | None]]:

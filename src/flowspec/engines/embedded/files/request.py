@@ -14,8 +14,7 @@ from flowspec.spec.types import INT, Array, Columns
 
 SOURCE = "__source"
 """Beside a reader's columns: the position of the row's file in the request."""
-_BUFFER_SIZE = 1 << 23
-"""A quarter of DuckDB's own, which shares the work out more evenly and takes less memory."""
+_LEAST_SPILL_BUFFER = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Request:
 
     def csv_sql(self, indexes: Sequence[int], names: Sequence[str], dialect: str) -> str:
         """Strict, so that any record which it could get wrong is an error."""
-        files = _read_csv(map(self._for_duckdb, indexes), names, f"{dialect}, buffer_size = {_BUFFER_SIZE}")
+        files = _read_csv(map(self._for_duckdb, indexes), names, dialect)
         return f"SELECT {_source_sql(indexes)}, * FROM {files}"
 
     def elements_sql(self, indexes: Sequence[int], name: str) -> str:
@@ -73,7 +72,7 @@ class Request:
 
     def spilled_sql(self, names: Sequence[str], records: Iterable[tuple[int, str]], separator: str = ",") -> str:
         """What Python has read, for DuckDB. Each record is its file's position and its fields as standard CSV."""
-        path, longest = self.session.spill_file(), _BUFFER_SIZE
+        path, longest = self.session.spill_file(), _LEAST_SPILL_BUFFER
         with path.open("w", encoding="utf-8", newline="") as spill:
             for index, fields in records:
                 longest = max(longest, 8 * spill.write(f"{index}{separator}{fields}\n"))

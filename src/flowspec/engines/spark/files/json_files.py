@@ -19,7 +19,7 @@ from flowspec.spec.types import VOID, Columns, Struct, quoted, struct
 
 def read(request: Request) -> list[DataFrame]:
     options = request.options
-    sample, lines = sampled([request.text(file) for file in request.files]), _lines(request)
+    sample, lines = sampled([request.text(file) for file in request.files]).records, _lines(request)
     discovery = Discovery(request.schema, options, reserved=(SOURCE,), discover=request.discover)
     discovery.take(sample)
     if request.discover or options.mode != "PERMISSIVE":
