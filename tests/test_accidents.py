@@ -73,6 +73,26 @@ def test_ctrl_c(tmp_path, presses):
     assert contents(home) == undisturbed(home)
 
 
+@pytest.mark.parametrize(
+    "moment",
+    [
+        "sys.addaudithook(lambda event, about: event == 'import' and about[0] == 'typer' and press())",
+        "atexit.register(press)",
+    ],
+    ids=["starting", "ending"],
+)
+def test_ctrl_c_outside_a_command(moment):
+    script = f"""if True:
+        import atexit, signal, sys
+        from flowspec.cli import main
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        press = lambda: signal.raise_signal(signal.SIGINT)
+        {moment}
+        main()"""
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True)
+    assert (done.returncode in (-signal.SIGINT, 128 + signal.SIGINT), done.stderr) == (True, "")
+
+
 @pytest.mark.parametrize("is_first", [True, False])
 def test_writes_that_run_out_of_room(tmp_path, is_first):
     """A limit on the size of files fails a write part-way as a full disk does, and needs no privileges."""
