@@ -115,7 +115,12 @@ def json_with_a_stray_field_in_every_row(count: int) -> Case:
 
 
 def json_with_a_misfit_in_every_row(count: int) -> Case:
-    save(shipments(count).select("* REPLACE (depot::VARCHAR AS depot)"), "a.json")
+    save(shipments(count).select("* REPLACE (depot::DOUBLE AS depot)"), "a.json")
+    return files("json")
+
+
+def json_with_a_rare_kind_of_misfit_in_every_row(count: int) -> Case:
+    save(shipments(count).select("* REPLACE ([depot] AS depot)"), "a.json")
     return files("json")
 
 
@@ -224,6 +229,7 @@ CASES = [
     json_array,
     json_with_a_stray_field_in_every_row,
     json_with_a_misfit_in_every_row,
+    json_with_a_rare_kind_of_misfit_in_every_row,
     parquet,
     delta_table,
     kafka,

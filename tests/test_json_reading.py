@@ -28,7 +28,7 @@ VALUES = r"""
     {"k":1} {"k":1,"k":2} {"k":[1.50]} {"k":["\u001f"]} {"k":["\u00e9\u007f\b"]} {"k":null}
     119 -119 120 1999999999 -1999999999 8999999999999999999 19999999999 "\"\u005cu00011\""
     1.50 -1E+2 1e-07 123456789012345678901234567890 "x,2" "\"\\u00011\"" "\u00011" {"k":[1e2,"3",-0]} {"k":["\\",2.50]}
-    "true" "-1.5" -Infinity {"k":[NaN,"NaN"]}
+    "true" "-1.5" -Infinity {"k":[NaN,"NaN"]} 0.0 3.0 -2.5 1 false "N/A" "Y" "N" "INF" "-Infinity" "a'~[]/" "null"
 """
 
 
@@ -43,7 +43,7 @@ def test_the_fast_path_changes_no_row(tmp_path, monkeypatch, seed):
         if rng.random() < 0.5:
             members = rng.choices(members, k=3) if rng.random() < 0.3 else rng.sample(members, 9)
         lines.append("{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in members) + "}")
-    # The first lines are the sample, which decides whether numbers are kept as written, or may be in quotes.
+    # The first lines are the sample, which decides whether numbers are kept as written, or misfits are expected.
     lines[:100] = ["{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in usual.items()) + "}"] * 100
     lines[0] = '{"s": 1.10}' if 4 <= seed < 10 else lines[0]
     lines[1] = '{"i": "1", "t": "", "f": "1.5", "g": "-2", "b": "true"}' if seed >= 8 else lines[1]
@@ -163,9 +163,10 @@ def test_numbers_that_are_read_as_text_stay_as_written_with_no_help_from_python(
     assert home.rows("b.t", "a, b, c") == [["1.10", '{"x":[0.30000000000000004,1E+2],"y":"2, 3"}', "4"]] * 3
 
 
-def test_a_number_in_quotes_is_rescued_with_no_help_from_python(home, monkeypatch):
-    home.write({"t.ddl": "id INT, ok BOOLEAN", "in/a.json": [{"id": "1", "ok": True}, {"id": 2, "ok": "true"}]})
+@pytest.mark.parametrize(("number", "truth"), [("1", "true"), ("N/A", "Y"), (3.0, 1)])
+def test_the_usual_misfits_are_rescued_with_no_help_from_python(home, monkeypatch, number, truth):
+    home.write({"t.ddl": "id INT, ok BOOLEAN", "in/a.json": [{"id": number, "ok": True}, {"id": 2, "ok": truth}]})
     monkeypatch.delattr(json_files, "records")
     assert home.run().ok
     found = {(row["id"], row["ok"], row["_rescued_data"].partition('"_file')[0]) for row in home.records("b.t")}
-    assert found == {(None, True, '{"id":"1",'), (2, None, '{"ok":"true",')}
+    assert found == {(None, True, f'{{"id":{json.dumps(number)},'), (2, None, f'{{"ok":{json.dumps(truth)},')}

@@ -39,13 +39,19 @@ _LITERAL = rf"{_STRING}|true|false|0|-?[1-9]\d{{0,17}}|{_FRACTION}"
 _NUMBER = r"-?(?:0|[1-9]\d{0,29})(?:\.\d+)?(?:[eE][+-]?\d\d?)?"
 VERBATIM = Atomic("VERBATIM")
 """In place of STRING, where the engine takes the trouble to keep each number as it was written."""
-IN_QUOTES = r'"(?:[\d.+-]*|true|false)"'
+MISFITS_OF: dict[Type, str] = {
+    **dict.fromkeys(INTEGER_BITS, rf"{_STRING}|true|false|0\.0|{_FRACTION}"),
+    # NaN, Infinity and INF fit, and are told by their last letters.
+    **dict.fromkeys([FLOAT, DOUBLE], r'"(?:[^"\\\x00-\x1f]*[^"\\\x00-\x1fNyF])?"|true|false'),
+    BOOLEAN: f"{_STRING}|0|1",
+}
+"""The usual values of a wrong type. Each comes back from a parser as it was written."""
 _MAX_DEPTH = 4
 """A list repeats its members' pattern, so a pattern doubles with each level."""
 
 
-class OrInQuotes(Atomic):
-    """In place of a number's or a boolean's type, where the engine sets values that are `IN_QUOTES` aside itself."""
+class OrMisfit(Atomic):
+    """In place of a type, where the engine sets its `MISFITS_OF` aside itself."""
 
 
 def _integer(digits: int) -> str:
@@ -61,8 +67,8 @@ def _key(name: str) -> str:
 
 
 def _scalar(kind: Type) -> str:
-    if isinstance(kind, OrInQuotes):
-        return f"{_scalar(Atomic(kind.name))}|{IN_QUOTES}"
+    if isinstance(kind, OrMisfit):
+        return f"{_scalar(Atomic(kind.name))}|{MISFITS_OF[Atomic(kind.name)]}"
     if bits := INTEGER_BITS.get(kind):
         return rf"-?{_SAFE_STARTS[bits]}\d{{{_SAFE_DIGITS[bits] - 1}}}|{_integer(_SAFE_DIGITS[bits])}"
     if isinstance(kind, Decimal):
