@@ -19,7 +19,7 @@ from flowspec.spec.types import VOID, Columns, Struct, quoted, struct
 
 def read(request: Request) -> list[DataFrame]:
     options = request.options
-    sample, lines = sampled([request.text(file) for file in request.files]).records, _lines(request)
+    (texts, sample), lines = sampled([request.text(file) for file in request.files]), _lines(request)
     discovery = Discovery(request.schema, options, reserved=(SOURCE,), discover=request.discover)
     discovery.take(sample)
     if request.discover or options.mode != "PERMISSIVE":
@@ -31,7 +31,9 @@ def read(request: Request) -> list[DataFrame]:
     # Spark has no struct without fields.
     kind = struct(in_usual_order(sample, schema) or {SOURCE: VOID})
     lines = lines.selectExpr("*", f"from_json({LINE}, {literal(str(as_read(kind)))}) AS parsed")
-    is_exact = f"to_json(parsed) = {LINE} OR " * can_write_back(kind) + _is_clean(sample, schema)
+    is_exact = f"to_json(parsed) = {LINE} OR " * (can_write_back(kind) and _are_compact(texts)) + _is_clean(
+        sample, schema
+    )
     rows = f"inline(CASE WHEN {is_exact} THEN array({_row('parsed')}) ELSE {_exact_rows(kind, options)} END)"
     values = select_list({name: f"fields.{quoted(name)}" for name in schema})
     return [lines.selectExpr(SOURCE, rows).selectExpr(SOURCE, *values, MISFITS, BROKEN)]
@@ -44,6 +46,11 @@ def _lines(request: Request) -> DataFrame:
         objects = f"explode({json_syntax.outer_objects(LINE)}) AS {LINE}"
         parts.append(request.whole_texts(documents).selectExpr(SOURCE, objects))
     return reduce(lambda one, other: one.union(other), parts)
+
+
+def _are_compact(texts: list[str]) -> bool:
+    """Whether most look as Spark would write them. On the others, trying that proof would cost a tenth more."""
+    return sum('": ' in text or '":null' in text for text in texts) < len(texts) / 3
 
 
 def _is_clean(sample: list[Record], schema: Columns) -> str:
