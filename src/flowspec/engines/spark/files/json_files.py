@@ -31,9 +31,9 @@ def read(request: Request) -> list[DataFrame]:
     # Spark has no struct without fields.
     kind = struct(in_usual_order(sample, schema) or {SOURCE: VOID})
     lines = lines.selectExpr("*", f"from_json({LINE}, {literal(str(as_read(kind)))}) AS parsed")
-    is_exact = f"to_json(parsed) = {LINE} OR " * (can_write_back(kind) and _are_compact(texts)) + _is_clean(
-        sample, schema
-    )
+    is_exact = _is_clean(sample, schema)
+    if can_write_back(kind) and _are_compact(texts):
+        is_exact = f"to_json(parsed) = {LINE} OR {is_exact}"
     rows = f"inline(CASE WHEN {is_exact} THEN array({_row('parsed')}) ELSE {_exact_rows(kind, options)} END)"
     values = select_list({name: f"fields.{quoted(name)}" for name in schema})
     return [lines.selectExpr(SOURCE, rows).selectExpr(SOURCE, *values, MISFITS, BROKEN)]

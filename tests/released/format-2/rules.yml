@@ -1,0 +1,1 @@
+expect_or_quarantine: {negative: qty < 0}

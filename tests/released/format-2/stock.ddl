@@ -1,0 +1,1 @@
+id INT, seq INT, qty INT
