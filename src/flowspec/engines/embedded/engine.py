@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 # Each step of a large batch would otherwise wait for the system to give back the pages that the one before let go.
-_KEEP_FREED_MEMORY = {"allocator_flush_threshold": "2GB", "allocator_bulk_deallocation_flush_threshold": "2GB"}
+_POOL_BYTES = "least(parse_formatted_bytes(current_setting('memory_limit')) // 8, 1000000000)"
 
 
 class EmbeddedEngine(Lake):
@@ -56,10 +56,11 @@ class EmbeddedEngine(Lake):
                 "autoload_known_extensions": False,
                 "preserve_insertion_order": False,
                 "temp_directory": self._scratch.name,
-                **({"memory_limit": self._memory_limit} if self._memory_limit else _KEEP_FREED_MEMORY),
+                **({"memory_limit": self._memory_limit} if self._memory_limit else {}),
             }
         )
         database.execute(f"SET GLOBAL TimeZone = {string_sql(self._timezone)}")
+        database.execute(f"SET block_allocator_memory = {_POOL_BYTES} || 'B'")
         return database
 
     @contextmanager
