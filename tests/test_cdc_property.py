@@ -38,7 +38,7 @@ def latest(versions):
     return [version[:3] for version in versions if version[4] is None]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 200))])
 def test_the_tables_depend_only_on_the_set_of_events(tmp_path, seed):
     rng = random.Random(seed)
     events = [
@@ -60,18 +60,16 @@ def test_the_tables_depend_only_on_the_set_of_events(tmp_path, seed):
     cdc = {"keys": ["id"], "sequence_by": "seq", "apply_as_deletes": "op = 'D'", "column_list": ["id", "a", "b"]}
     upstream = {"data_flow_group": "g", "bronze_database_dev": "b", "bronze_table": "t", "silver_database_dev": "s"}
     upstream["silver_transformation_json_dev"] = "silver.json"
-    home = Home(tmp_path).arrange(
-        others=[
-            upstream | {"data_flow_id": name, "silver_table": name, "silver_cdc_apply_changes": cdc | mode}
-            for name, mode in MODES.items()
-        ],
-        write={
-            "t.ddl": "id INT, seq INT, op STRING, a STRING, b STRING",
-            "silver.json": [{"target_table": name, "where_clause": ["op <> 'T'"] * (name != "scd1")} for name in MODES],
-        },
-    )
+    home = Home(tmp_path)
+    filters = [{"target_table": name, "where_clause": ["op <> 'T'"] * (name != "scd1")} for name in [*MODES, "fickle"]]
+    home.write({"t.ddl": "id INT, seq INT, op STRING, a STRING, b STRING", "silver.json": filters})
     for start, end in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
-        home.write({f"in/{start}.json": delivered[start:end]})
+        fickle = rng.choice(["scd2", "scd2", "scd2_untracked", "scd2_filled"])
+        flows = [
+            upstream | {"data_flow_id": name, "silver_table": name, "silver_cdc_apply_changes": cdc | mode}
+            for name, mode in (MODES | {"fickle": MODES[fickle]}).items()
+        ]
+        home.arrange(others=flows, write={f"in/{start}.json": delivered[start:end]})
         assert home.run().ok
 
     history = "id, a, b, __START_AT, __END_AT"
@@ -80,3 +78,4 @@ def test_the_tables_depend_only_on_the_set_of_events(tmp_path, seed):
     assert home.rows("s.scd2", history) == in_order(reference(events))
     assert home.rows("s.scd2_untracked", history) == in_order(reference(events, tracked="a"))
     assert home.rows("s.scd2_filled", history) == in_order(reference(events, filled="a"))
+    assert home.rows("s.fickle", history) == home.rows(f"s.{fickle}", history)
