@@ -26,7 +26,7 @@ from flowspec.spec.types import BOOLEAN, Columns, columns_from_json
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-# Each step of a large batch would otherwise wait for the system to give back the pages that the one before let go.
+# Without a pool of blocks, each step of a large batch waits for the system to give back what the one before let go.
 _POOL_BYTES = "least(parse_formatted_bytes(current_setting('memory_limit')) // 8, 1000000000)"
 
 

@@ -60,9 +60,8 @@ def _parser(request: Request, schema: Columns, sample: Sample) -> LineParser | C
         ordered = in_usual_order(sample.records, schema)
         if are_written_back(request.session, ordered, sample.texts):
             return CompactParser(ordered, sample.records)
-    return LineParser(
-        schema, sample.records, [] if request.discover else strays(sample.records, schema, request.options)
-    )
+    stray_keys = [] if request.discover else strays(sample.records, schema, request.options)
+    return LineParser(schema, sample.records, stray_keys)
 
 
 def _odd_lines(request: Request, loaded: Relation) -> Iterator[tuple[int, str, list[Record] | None]]:
