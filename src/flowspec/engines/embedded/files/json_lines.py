@@ -35,12 +35,14 @@ def strays(sample: Sequence[Record], schema: Columns, options: FileOptions) -> l
 
 def _doubtful(sample: Sequence[Record], schema: Columns) -> Columns:
     """Columns with values of a wrong type. Like a stray field, those are apt to be in every line."""
+
+    def has_misfit(name: str, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.fullmatch(dump(value)) for record in sample if (value := record.get(name)) is not None)
+
     return {
         name: kind
         for name, kind in schema.items()
-        if kind in MISFITS_OF
-        and _PLAIN_KEY.fullmatch(name)
-        and any(re.fullmatch(MISFITS_OF[kind], dump(record.get(name))) for record in sample)
+        if kind in MISFITS_OF and _PLAIN_KEY.fullmatch(name) and has_misfit(name, re.compile(MISFITS_OF[kind]))
     }
 
 
