@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+from flowspec.engines.embedded.files.request import Request
+
 VALUES = ["", " ", "x", " x ", "é", '"', '""', "a,b", "a;b", "a\tb", "a|b", "a\nb", "a\r\nb", "\\", "#"]
 
 
@@ -26,6 +28,13 @@ def test_a_broken_row_changes_no_other(home, separator, encoding):
     assert home.run()["b.t"].counts.rescued == 1
     found = [[row["id"], row["a"] or "", row["b"] or ""] for row in home.records("b.t") if row["id"]]
     assert sorted(found) == sorted(rows * 2)
+
+
+def test_clean_files_are_judged_without_being_stored_first(home, monkeypatch):
+    monkeypatch.delattr(Request, "table")
+    reading(home).write({"t.ddl": "id INT, a STRING", "in/a.csv": "id,a\n1,x\n,\n2.5,y\n", "in/b.csv": "a,id\nz,3"})
+    assert home.run()["b.t"].counts.rescued == 1
+    assert {row["a"]: row["id"] for row in home.records("b.t")} == {"x": 1, "y": None, "z": 3}
 
 
 def test_types_are_inferred_from_values_far_beyond_the_sample(home):

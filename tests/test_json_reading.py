@@ -6,6 +6,7 @@ import random
 import pytest
 
 from flowspec.engines.embedded.files import json_files, json_proofs
+from flowspec.engines.embedded.files.request import Request
 from tests.behaviour.harness import Home
 
 SCHEMA = """i INT, t TINYINT, l BIGINT, d DECIMAL(6,2), f FLOAT, g DOUBLE, s STRING, b BOOLEAN, day DATE, `a.b` STRING,
@@ -97,6 +98,36 @@ def test_compact_lines_beyond_the_sample_still_widen_the_schema(home, monkeypatc
     home.write({"in/a.json": "\n".join(json.dumps(record, separators=(",", ":")) for record in [usual] * 200 + [late])})
     assert home.run()["b.t"].counts.rescued == 0
     assert late | {"_rescued_data": None} in home.records("b.t")
+
+
+@pytest.mark.parametrize("threshold", [0, 10**9], ids=["written back", "by pattern"])
+@pytest.mark.parametrize("where", [[], ["id > 0"], ["_rescued_data IS NOT NULL"]])
+@pytest.mark.parametrize("odd", ['{"ID":7,"x":1}', '[{"id":7,"x":1},{"id":0}]', '{"id":7.5}', '{"id":7'])
+def test_one_odd_line_at_the_end_of_clean_files_is_not_lost(home, monkeypatch, threshold, where, odd):
+    monkeypatch.setattr(json_files, "_WORTH_A_TRIAL", threshold)
+    source = {"source_format": "cloudFiles", "source_details": home.flow["source_details"], "name": "f"}
+    source |= {
+        "reader_options": {"cloudFiles.format": "json"},
+        "select_exp": ["1 AS k", "1 AS n"],
+        "where_clause": where,
+    }
+    merged = {"keys": ["k"], "sequence_by": "n", "scd_type": "1", "flows": [source]}
+    home.arrange(flow={"bronze_cdc_apply_changes_flows": merged})
+    home.write({"t.ddl": "id INT", "in/a.json": '{"id":0}\n' * 5000, "in/b.json": '{"id":0}\n' * 5000 + odd})
+    counts = home.run()["b.t"].counts
+    read = 10_000 + odd.count("{")
+    passing = {"": read, "id > 0": int('"x"' in odd), "_rescued_data IS NOT NULL": 1}["".join(where)]
+    assert (counts.read, counts.accepted) == (read, passing)
+
+
+@pytest.mark.parametrize("threshold", [0, 10**9], ids=["written back", "by pattern"])
+def test_clean_lines_are_judged_without_being_stored_first(home, monkeypatch, threshold):
+    monkeypatch.setattr(json_files, "_WORTH_A_TRIAL", threshold)
+    monkeypatch.delattr(Request, "table")
+    lines = '{"id":1,"day":"2026-01-02"}\n' * 9 + '\n{"day": "soon", "id": 2}\n'
+    home.write({"t.ddl": "id INT, day DATE", "in/a.json": lines})
+    counts = home.run()["b.t"].counts
+    assert (counts.accepted, counts.rescued_columns) == (10, {"day": 1})
 
 
 def test_strays_keep_the_order_of_their_own_record(home):

@@ -158,11 +158,12 @@ class Workspace(Protocol):
     def define(self, query: exp.Expr) -> Relation:
         """Evaluated whenever it is read."""
 
-    def keep(self, query: exp.Expr) -> Relation:
-        """Evaluated now, once."""
+    def keep(self, query: exp.Expr, consumed: Sequence[Relation] = ()) -> Relation:
+        """Evaluated now, once.
 
-    def release(self, relation: Relation) -> None:
-        """Says that it will not be read again."""
+        `consumed` came from `read_files`, and will not be read again. If no other query has read them, this one must
+        not filter them.
+        """
 
     def fetch(self, query: exp.Expr) -> list[tuple[Any, ...]]:
         """For counts and single rows."""

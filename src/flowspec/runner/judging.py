@@ -42,11 +42,9 @@ def judge(workspace: Workspace, constrainer: Constrainer, flow: FlowRows, *, is_
     dataflow, columns = constrainer.dataflow, flow.rows.columns
     rules = Judgement(dataflow)
     judged, flags = flow.rows, rules.flags()
-    if flags or flow.rows != flow.stored:
-        judged = workspace.keep(sql.select([exp.Star(), *flags], flow.rows.name))
     before_filter = count(workspace, flow.unfiltered) if flow.unfiltered else None
-    for raw in flow.raw:
-        workspace.release(raw)
+    if flags or flow.rows != flow.stored:
+        judged = workspace.keep(sql.select([exp.Star(), *flags], flow.rows.name), consumed=flow.raw)
     judged = constrainer.flagged(judged, rules)
 
     stops, by_rule = rules.stops(), rules.by_name()

@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -26,6 +26,7 @@ class Session:
         self.scratch = scratch
         self.columns: dict[str, Columns] = {}
         self._views: dict[str, str] = {}
+        self._loaders: dict[str, Callable[[], str]] = {}
         self._spills: list[Path] = []
 
     def reach(self, place: str) -> None:
@@ -48,13 +49,39 @@ class Session:
         self._views[relation.name] = query
         return relation
 
-    def table(self, query: str, columns: Columns) -> Relation:
-        relation = self.named(columns)
-        self.connection.execute(f"CREATE TEMP TABLE {relation.name} AS {self.whole(query)}")
+    def deferred(self, load: Callable[[], str], columns: Columns, *, shortcut: str | None) -> Relation:
+        """A view of the query that `load` returns, which stores the rows first.
+
+        A `shortcut` gives the same rows straight from their files, or else an error. It saves that copy if the first
+        query to read the view is also the last.
+        """
+        if not shortcut:
+            return self.view(load(), columns)
+        relation = self.view(shortcut, columns)
+        self._loaders[relation.name] = load
         return relation
 
-    def whole(self, query: str) -> str:
+    def table(self, query: str, columns: Columns, consumed: Sequence[Relation] = ()) -> Relation:
+        from duckdb import DataError, InvalidInputException, IOException, NotImplementedException
+
+        relation = self.named(columns)
+        create = f"CREATE TEMP TABLE {relation.name} AS "
+        shortcuts = self._loaders.keys() & self._reached(" ".join(rows.name for rows in consumed))
+        try:
+            self.connection.execute(create + self.whole(query, shortcuts))
+        except (DataError, InvalidInputException, IOException, NotImplementedException):
+            if not shortcuts:
+                raise
+            self.connection.execute(create + self.whole(query))
+        for rows in consumed:
+            self.drop(rows)
+        return relation
+
+    def whole(self, query: str, shortcuts: Collection[str] = ()) -> str:
         """A query with the views that it reads in front of it."""
+        for name in self._reached(query):
+            if name in self._loaders and name not in shortcuts:
+                self._views[name] = self._loaders.pop(name)()
         needed = [name for name in self._reached(query) if name in self._views]
         views = ", ".join(f"{name} AS NOT MATERIALIZED ({self._views[name]})" for name in needed)
         return f"WITH {views} SELECT * FROM ({query})" if views else query

@@ -78,12 +78,9 @@ class EmbeddedWorkspace:
         translated = translate(query, self.session.columns)
         return self.session.view(translated.sql, translated.columns)
 
-    def keep(self, query: exp.Expr) -> Relation:
+    def keep(self, query: exp.Expr, consumed: Sequence[Relation] = ()) -> Relation:
         translated = translate(query, self.session.columns)
-        return self.session.table(translated.sql, translated.columns)
-
-    def release(self, relation: Relation) -> None:
-        self.session.drop(relation)
+        return self.session.table(translated.sql, translated.columns, consumed)
 
     def fetch(self, query: exp.Expr) -> list[tuple[Any, ...]]:
         translated = translate(query, self.session.columns)

@@ -108,12 +108,12 @@ class SparkWorkspace:
     def define(self, query: exp.Expr) -> Relation:
         return self.views.named(self.spark.sql(sql.to_spark(query)))
 
-    def keep(self, query: exp.Expr) -> Relation:
-        return self.views.named(self.views.kept(self.spark.sql(sql.to_spark(query))))
-
-    def release(self, relation: Relation) -> None:
-        for frame in self._held.pop(relation.name, ()):
-            free(frame)
+    def keep(self, query: exp.Expr, consumed: Sequence[Relation] = ()) -> Relation:
+        kept = self.views.named(self.views.kept(self.spark.sql(sql.to_spark(query))))
+        for relation in consumed:
+            for frame in self._held.pop(relation.name, ()):
+                free(frame)
+        return kept
 
     def fetch(self, query: exp.Expr) -> list[tuple[Any, ...]]:
         return collected(self.spark.sql(sql.to_spark(query)))

@@ -27,32 +27,34 @@ def read(request: Request) -> list[Relation]:
         if head := list(islice(dialect.records(request.text(index).lines()), LOOKAHEAD)):
             direct, others = layouts[*column_names(file, head, options, request.schema if request.declared else None)]
             (direct if duckdb_can_split and head[0].line == 1 else others).append(index)
-    return [_load(request, dialect, names, *files) for names, files in layouts.items()]
+    return [_rows(request, dialect, names, *files) for names, files in layouts.items()]
 
 
-def _load(request: Request, dialect: Dialect, names: Sequence[str], direct: list[int], others: list[int]) -> Relation:
+def _rows(request: Request, dialect: Dialect, names: Sequence[str], direct: list[int], others: list[int]) -> Relation:
     session, options = request.session, request.options
     fields = [f"c{position}" for position in range(len(names))]
-    table = session.named({})
-    definitions = ", ".join(f"{field} VARCHAR" for field in [*fields, BROKEN])
-    session.connection.execute(f"CREATE TEMP TABLE {table.name} ({SOURCE} INT, {definitions})")
+    values = renamed_sql((f"nullif({field}, {string_sql(options.null_value)})" for field in fields), names)
     quote = string_sql(dialect.quote)
     settings = (
         f"header = {bool(options.header)}, delim = {string_sql(dialect.separator)}, quote = {quote}, escape = {quote}"
     )
 
-    def insert(indexes: Sequence[int]) -> str:
+    def split(indexes: Sequence[int]) -> str:
         rows = request.csv_sql(indexes, fields, settings)
-        return f"INSERT INTO {table.name} SELECT *, NULL FROM ({rows}) WHERE coalesce({', '.join(fields)}) IS NOT NULL"
+        return f"SELECT *, NULL::VARCHAR AS {BROKEN} FROM ({rows}) WHERE coalesce({', '.join(fields)}) IS NOT NULL"
 
-    if others := others + request.load(direct, insert):
-        records = (record for index in others for record in _sieved(request, dialect, index, len(names)))
-        spilled = request.spilled_sql([*fields, BROKEN], records, dialect.usual_separator or ",")
-        session.connection.execute(f"INSERT INTO {table.name} {spilled}")
-    values = renamed_sql((f"nullif({field}, {string_sql(options.null_value)})" for field in fields), names)
-    return session.view(
-        f"SELECT {SOURCE}, {values}, {BROKEN} FROM {table.name}", dict.fromkeys([*names, BROKEN], STRING)
-    )
+    def named(rows: str) -> str:
+        return f"SELECT {SOURCE}, {values}, {BROKEN} FROM {rows}"
+
+    def load() -> str:
+        table = request.table(dict.fromkeys([*fields, BROKEN], STRING))
+        if refused := others + request.load(table, direct, split):
+            records = (record for index in refused for record in _sieved(request, dialect, index, len(names)))
+            request.insert(table, request.spilled_sql([*fields, BROKEN], records, dialect.usual_separator or ","))
+        return named(table.name)
+
+    shortcut = None if others else named(f"({split(direct)})")
+    return session.deferred(load, dict.fromkeys([*names, BROKEN], STRING), shortcut=shortcut)
 
 
 def _sieved(request: Request, dialect: Dialect, index: int, width: int) -> Iterator[tuple[int, str]]:

@@ -47,15 +47,16 @@ def _doubtful(sample: Sequence[Record], schema: Columns) -> Columns:
 
 
 class CompactParser:
-    """For lines that are mostly spelled as DuckDB would write them."""
+    """For lines that are mostly spelled as DuckDB would write them. It is quicker if it `may_fail` on broken JSON."""
 
-    def __init__(self, schema: Columns, sample: Sequence[Record]) -> None:
-        self._schema, self._is_clean = schema, matches_sql(schema, sample)
+    def __init__(self, schema: Columns, sample: Sequence[Record], *, may_fail: bool) -> None:
+        self._schema, self._is_clean, self._may_fail = schema, matches_sql(schema, sample), may_fail
         self.columns: Columns = {name: as_read(kind) for name, kind in schema.items()} | {MISFITS: STRING, ODD: STRING}
 
     def select(self, lines: str) -> str:
         odd = f"CASE WHEN is_same THEN NULL WHEN {self._is_clean} THEN NULL ELSE {LINE} END"
-        return f"SELECT {SOURCE}, unnest(parsed), NULL, {odd} FROM ({written_back_sql(self._schema, lines)})"
+        parsed = written_back_sql(self._schema, lines, may_fail=self._may_fail)
+        return f"SELECT {SOURCE}, unnest(parsed), NULL::VARCHAR, {odd} FROM ({parsed})"
 
 
 class LineParser:

@@ -27,9 +27,10 @@ def _has_unique_keys(path: str) -> str:
     return f"len(list_filter({keys if '*' in path else f'[{keys}]'}, lambda k: list_unique(k) < len(k))) = 0"
 
 
-def written_back_sql(schema: Columns, lines: str) -> str:
+def written_back_sql(schema: Columns, lines: str, *, may_fail: bool = False) -> str:
     """The lines, each `parsed`, and whether that `is_same` when it is written as JSON again."""
-    parsed = typed_json_sql(f"CASE WHEN json_valid({LINE}) THEN {LINE} END", as_read(struct(schema)))
+    text = LINE if may_fail else f"CASE WHEN json_valid({LINE}) THEN {LINE} END"
+    parsed = typed_json_sql(text, as_read(struct(schema)))
     return f"SELECT *, {LINE} = to_json(parsed)::VARCHAR AS is_same FROM (SELECT *, {parsed} AS parsed FROM {lines})"
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from flowspec.dialects.duckdb import name_sql, type_sql
-from flowspec.engines.embedded.files.request import SOURCE, Request, as_field
+from flowspec.engines.embedded.files.request import Request, as_field
 from flowspec.engines.text.text_file import text_column
 from flowspec.runner.engine import Relation
 from flowspec.spec.types import STRING, Columns
@@ -24,19 +23,18 @@ def load_lines(
 
     DuckDB splits the `plain` files and the JSON `arrays` if it can. For all others, `texts` gives their lines.
     """
-    table, execute = request.session.named(columns), request.session.connection.execute
-    definitions = ", ".join(f"{name_sql(name)} {type_sql(kind)}" for name, kind in columns.items())
-    execute(f"CREATE TEMP TABLE {table.name} ({SOURCE} INT, {definitions})")
-
-    def insert(rows: str) -> str:
-        return f"INSERT INTO {table.name} {select(f'(SELECT * FROM ({rows}) WHERE {LINE} IS NOT NULL)')}"
-
-    one_column = "header = false, delim = '', quote = '', escape = ''"
-    refused = request.load(plain, lambda indexes: insert(request.csv_sql(indexes, [LINE], one_column)))
-    refused += request.load(arrays, lambda indexes: insert(request.elements_sql(indexes, LINE)))
+    table = request.table(columns)
+    refused = request.load(table, plain, lambda indexes: select(split_sql(request, indexes)))
+    refused += request.load(table, arrays, lambda indexes: select(f"({request.elements_sql(indexes, LINE)})"))
     if others := sorted(set(range(len(request.files))).difference(plain, arrays).union(refused)):
-        execute(insert(request.spilled_sql([LINE], ((i, as_field(text)) for i in others for text in texts(i) if text))))
+        spilled = request.spilled_sql([LINE], ((i, as_field(text)) for i in others for text in texts(i) if text))
+        request.insert(table, select(f"({spilled})"))
     return table
+
+
+def split_sql(request: Request, indexes: Sequence[int]) -> str:
+    lines = request.csv_sql(indexes, [LINE], "header = false, delim = '', quote = '', escape = ''")
+    return f"(SELECT * FROM ({lines}) WHERE {LINE} IS NOT NULL)"
 
 
 def read_text(request: Request) -> list[Relation]:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flowspec.dialects.duckdb import string_sql
+from flowspec.dialects.duckdb import name_sql, string_sql, type_sql
 from flowspec.engines.embedded.session import Session, list_sql, paths_sql
 from flowspec.engines.text.text_file import TextFile
-from flowspec.runner.engine import InputFile
+from flowspec.runner.engine import InputFile, Relation
 from flowspec.spec.file_options import FileOptions
 from flowspec.spec.types import INT, Array, Columns
 
@@ -56,18 +56,29 @@ class Request:
         files = f"read_json_objects({paths}, format = 'array', hive_partitioning = false)"
         return f"SELECT {_source_sql(indexes)}, {element} AS {name} FROM {files}"
 
-    def load(self, indexes: Sequence[int], insert: Callable[[Sequence[int]], str]) -> list[int]:
-        """Runs an INSERT on as many of the files as DuckDB takes, and returns the others."""
+    def table(self, columns: Columns) -> Relation:
+        """An empty one, with `SOURCE` before these columns."""
+        table = self.session.named(columns)
+        definitions = ", ".join(f"{name_sql(name)} {type_sql(kind)}" for name, kind in columns.items())
+        self.session.connection.execute(f"CREATE TEMP TABLE {table.name} ({SOURCE} INT, {definitions})")
+        return table
+
+    def insert(self, table: Relation, rows: str) -> None:
+        self.session.connection.execute(f"INSERT INTO {table.name} {rows}")
+
+    def load(self, table: Relation, indexes: Sequence[int], select: Callable[[Sequence[int]], str]) -> list[int]:
+        """Inserts what is selected from as many of the files as DuckDB takes, and returns the others."""
         from duckdb import InvalidInputException, IOException, NotImplementedException
 
         if not indexes:
             return []
         try:
-            self.session.connection.execute(insert(indexes))
+            self.insert(table, select(indexes))
         # The last is for a line that is longer than a buffer.
         except (InvalidInputException, IOException, NotImplementedException):
-            half = len(indexes) // 2
-            return self.load(indexes[:half], insert) + self.load(indexes[half:], insert) if half else list(indexes)
+            if not (half := len(indexes) // 2):
+                return list(indexes)
+            return self.load(table, indexes[:half], select) + self.load(table, indexes[half:], select)
         return []
 
     def spilled_sql(self, names: Sequence[str], records: Iterable[tuple[int, str]], separator: str = ",") -> str:
