@@ -1,6 +1,7 @@
 """One version of a Delta table, and the files that hold its rows."""
 
 import json
+import re
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -52,9 +53,14 @@ class LakeTable:
     def columns(self) -> Columns:
         return columns_from_json(self.schema)
 
+    @cached_property
+    def _is_just_created(self) -> bool:
+        """Every table's first load asks what it holds, and one small file tells that far sooner than delta-rs."""
+        return self.version == 0 and not re.search(rb'"(add|txn)"', commit_file(self.folder, 0).read_bytes())
+
     @property
     def is_empty(self) -> bool:
-        return not self.files
+        return self._is_just_created or not self.files
 
     @cached_property
     def row_count(self) -> int | None:
@@ -63,7 +69,7 @@ class LakeTable:
         return sum(counts) if self.is_plain and None not in counts else None
 
     def has(self, mark: Mark) -> bool:
-        return (self.delta.transaction_version(mark.application) or 0) >= mark.batch
+        return not self._is_just_created and (self.delta.transaction_version(mark.application) or 0) >= mark.batch
 
     @property
     def maps_columns(self) -> bool:

@@ -25,6 +25,7 @@ from flowspec.dialects.duckdb.values import (
 from flowspec.dialects.errors import SqlError, Unsupported
 from flowspec.spec.types import (
     BINARY,
+    BOOLEAN,
     DATE,
     DOUBLE,
     INT,
@@ -61,7 +62,8 @@ def _quoted(text: object) -> str:
 
 def _written(value: Value) -> Value:
     """The JSON text of a value; NULL for NULL."""
-    return Value(unless_null(value, _json_of), STRING)
+    passes_null_on = value.type in (STRING, BOOLEAN, *INTEGER_BITS)
+    return Value(_json_of(value) if passes_null_on else unless_null(value, _json_of), STRING)
 
 
 def _or_null(value: Value) -> Value:
