@@ -84,14 +84,15 @@ class Applier:
         return self._together(kept, self._workspace.define(shown))
 
     def _outcome(self, events: Relation, new: Relation) -> _Outcome:
-        history, define = self._history, self._workspace.define
+        history, define, keep = self._history, self._workspace.define, self._workspace.keep
         if history.cdc.scd_type == 1 or history.filled:
             return _Outcome(define(history.rows(self._settled(events, new).name)), events)
-        keys = self._workspace.keep(history.irregular_keys(events.name))
+        keys = keep(history.irregular_keys(events.name))
         if not count(self._workspace, keys):
             return self._regular(events)
-        irregular, others = (define(sql.matching(events.name, keys.name, history.keys, anti=a)) for a in (False, True))
-        rows, regular = define(history.rows(self._settled(irregular, new).name)), self._regular(others)
+        irregular = keep(sql.matching(events.name, keys.name, history.keys))
+        regular = self._regular(define(sql.matching(events.name, keys.name, history.keys, anti=True)))
+        rows = define(history.rows(self._settled(irregular, new).name))
         return _Outcome(self._together(rows, regular.rows), self._together(irregular, regular.unshown))
 
     def _regular(self, events: Relation) -> _Outcome:
