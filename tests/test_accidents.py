@@ -1,5 +1,6 @@
 """What machines do to a real process. Whatever it is, the next run gives the tables of an undisturbed one."""
 
+import errno
 import os
 import random
 import resource
@@ -7,10 +8,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
+from flowspec.engines.embedded import staging
+from flowspec.engines.embedded.session import Session
 from flowspec.engines.embedded.workspace import EmbeddedWorkspace
 from flowspec.runner.ledger import Ledger
 from tests.behaviour.harness import Home
@@ -147,3 +151,23 @@ def test_a_batch_is_on_the_disk_before_it_is_recorded(tmp_path, monkeypatch):
     monkeypatch.setattr(Ledger, "record", recording)
     assert home.run().ok
     assert set(unflushed.values()) == {False}
+
+
+def test_a_disk_error_that_is_reported_during_a_write_fails_the_batch(home, monkeypatch):
+    reported, whole = threading.Event(), Session.whole
+
+    def failing(paths):
+        reported.set()
+        raise OSError(errno.EIO, "Input/output error")
+
+    def slowly(session, query, *others):
+        if query.startswith("SELECT * FROM __r"):
+            reported.wait(10)
+        return whole(session, query, *others)
+
+    home.write({"in/a.json": [{"id": 1}]})
+    with monkeypatch.context() as patch:
+        patch.setattr(staging, "flush", failing)
+        patch.setattr(Session, "whole", slowly)
+        assert "Input/output error" in home.run()["b.t"].message
+    assert home.run()["b.t"].counts.accepted == 1

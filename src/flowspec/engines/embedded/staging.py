@@ -1,9 +1,11 @@
 """Writes a batch's rows as Parquet files in their table's folder, where no reader sees them yet."""
 
 import shutil
+import threading
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -17,12 +19,13 @@ from flowspec.engines.lake.store import Lake
 from flowspec.engines.lake.table import LakeTable, partition_text
 from flowspec.plan.difference import DELETED
 from flowspec.runner.engine import Staged, StagedFile, Write
-from flowspec.spec.places import is_url
+from flowspec.spec.places import flush, is_url
 from flowspec.spec.types import TIMESTAMP, Columns
 
 FILE_SIZE = "128MB"
 # By default, DuckDB spends a third of a write on dictionaries for columns that turn out to have too many values.
 _DICTIONARY_SIZE = 8192
+_FLUSH_SECONDS = 0.25
 
 
 def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
@@ -41,7 +44,10 @@ def stage(session: Session, lake: Lake, write: Write, folder: str) -> Staged:
     split = f", PARTITION_BY ({', '.join(map(name_sql, split_by))})" if split_by else ""
     options = f"FORMAT parquet, RETURN_STATS, FILE_SIZE_BYTES '{FILE_SIZE}', FILENAME_PATTERN 'part-{{i}}'{split}"
     options += f", DICTIONARY_SIZE_LIMIT {_DICTIONARY_SIZE}"
-    with _in_small_steps(session) if split_by == [CURRENT] else nullcontext():
+    with (
+        _in_small_steps(session) if split_by == [CURRENT] else nullcontext(),
+        nullcontext() if is_remote else _flushing(place),
+    ):
         copy = f"COPY ({session.whole(rows)}) TO {string_sql(str(place))} ({options})"
         written = session.connection.execute(copy).fetchall()
     files = [
@@ -70,6 +76,26 @@ def _in_small_steps(session: Session) -> Iterator[None]:
     session.connection.execute("SET SESSION partitioned_write_flush_threshold = 65536")
     yield
     session.connection.execute("RESET SESSION partitioned_write_flush_threshold")
+
+
+@contextmanager
+def _flushing(folder: Path) -> Iterator[None]:
+    """Keeps the disk busy during a long write, so that little is left to flush before the batch is recorded."""
+    written = threading.Event()
+
+    def follow() -> None:
+        while not written.wait(_FLUSH_SECONDS):
+            with suppress(FileNotFoundError):
+                flush(folder.glob("**/*.parquet"))
+
+    with ThreadPoolExecutor(1) as pool:
+        following = pool.submit(follow)
+        try:
+            yield
+        finally:
+            written.set()
+    # The system may report a failed write only once.
+    following.result()
 
 
 def _merged(session: Session, table: LakeTable, write: Write, columns: Columns) -> tuple[str, list[StagedFile]]:
