@@ -76,6 +76,11 @@ def files(kind: str, *, typed: bool = True, **options: str) -> Case:
     return flow(typed=typed, bronze_reader_options={"cloudFiles.format": kind, **header, **options})
 
 
+def plain_csv(count: int) -> Case:
+    save(shipments(count), "a.csv")
+    return files("csv")
+
+
 def csv_with_inferred_types(count: int) -> Case:
     save(shipments(count), "a.csv")
     return files("csv", typed=False, **{"cloudFiles.inferColumnTypes": "true"})
@@ -92,6 +97,18 @@ def csv_in_windows_1252(count: int) -> Case:
     with Path("in/a.csv").open("w", encoding="cp1252", newline="") as file:
         csv.writer(file, delimiter=";").writerows([COLUMNS, *shipments(count).fetchall()])
     return files("csv", sep=";", encoding="windows-1252")
+
+
+def json_lines(count: int) -> Case:
+    save(shipments(count), "a.json")
+    return files("json")
+
+
+def json_with_the_last_line_cut_short(count: int) -> Case:
+    save(shipments(count - 1), "a.json")
+    with Path("in/a.json").open("a") as file:
+        file.write('{"parcel":')
+    return files("json")
 
 
 def nested_json_with_no_schema(count: int) -> Case:
@@ -111,6 +128,11 @@ def json_array(count: int) -> Case:
 
 def json_with_a_stray_field_in_every_row(count: int) -> Case:
     save(shipments(count).select("*, 'web' AS channel"), "a.json")
+    return files("json")
+
+
+def json_with_numbers_in_quotes(count: int) -> Case:
+    save(shipments(count).select("* REPLACE (depot::VARCHAR AS depot)"), "a.json")
     return files("json")
 
 
@@ -221,13 +243,17 @@ class Pages(SimpleHTTPRequestHandler):
 
 
 CASES = [
+    plain_csv,
     csv_with_inferred_types,
     csv_with_a_broken_row,
     csv_in_windows_1252,
+    json_lines,
+    json_with_the_last_line_cut_short,
     nested_json_with_no_schema,
     json_with_long_numbers_and_no_schema,
     json_array,
     json_with_a_stray_field_in_every_row,
+    json_with_numbers_in_quotes,
     json_with_a_misfit_in_every_row,
     json_with_a_rare_kind_of_misfit_in_every_row,
     parquet,
