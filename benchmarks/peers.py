@@ -1,4 +1,6 @@
-"""Times flowspec beside its peers, and checks that all give the same rows. Gives the median run, and the range.
+"""Times flowspec beside its peers, and checks that all give the same rows. Gives medians and ranges of three rounds.
+
+A machine's speed drifts, so a ratio is only taken between runs of one round, which follow each other.
 
 DBT=path/to/dbt python -m benchmarks.peers [flowspec] [dbt] [pipelines]
 """
@@ -30,20 +32,21 @@ def race(names: list[str], feeds: list[Feed], loads: Loads) -> Iterator[tuple[st
             assert all(digests == expected for digests in others), "The rows differ."
 
 
-def summary(costs: list[Cost]) -> str:
+def summary(costs: list[Cost], first: list[Cost]) -> str:
     ranked = sorted(costs)
-    spread = f" ({ranked[0].seconds:.2f} to {ranked[-1].seconds:.2f})" if ranked[1:] else ""
-    return f"{ranked[len(ranked) // 2]}{spread}"
+    ratios = sorted(cost.seconds / own.seconds for cost, own in zip(costs, first, strict=True))
+    times = f"{ranked[ROUNDS // 2]} ({ranked[0].seconds:.2f} to {ranked[-1].seconds:.2f})"
+    return times if costs is first else f"{times}: {ratios[ROUNDS // 2]:.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})"
 
 
 def compare(names: list[str], feeds: list[Feed], loads: Loads) -> None:
     costs: dict[tuple[str, str], list[Cost]] = defaultdict(list)
-    # The pipelines take ten minutes a round.
-    for racing in [names, *[[name for name in names if name != "pipelines"]] * (ROUNDS - 1)]:
-        for work, name, cost in race(racing, feeds, loads) if racing else ():
+    for _ in range(ROUNDS):
+        for work, name, cost in race(names, feeds, loads):
             costs[work, name].append(cost)
     for work in loads:
-        print(f"| {work} | {' | '.join(summary(costs[work, name]) for name in names)} |", flush=True)
+        cells = (summary(costs[work, name], costs[work, names[0]]) for name in names)
+        print(f"| {work} | {' | '.join(cells)} |", flush=True)
 
 
 def main(names: list[str]) -> None:
