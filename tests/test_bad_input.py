@@ -149,3 +149,9 @@ def test_a_spreadsheets_day_number_is_no_year(home, kind):
     assert home.rows("b.t", "v, _rescued_data.v") == [[None, "46054"]]
     with pytest.raises(FlowspecError, match="Cast it to STRING"):
         home.project.query(f"SELECT CAST('46054' AS {kind}) AS v")
+
+
+def test_a_file_may_be_named_like_the_engines_own_relations(home):
+    home.write({f"in/Account__r{n}.json": [{"id": n}] for n in range(20)})
+    assert home.run().ok
+    assert sorted(row["id"] for row in home.records("b.t")) == list(range(20))

@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 import threading
+import uuid
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -16,7 +17,9 @@ from flowspec.spec.types import Array, Columns, Type, struct
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-_RELATION_NAME = re.compile(r"__r[0-9]+")
+# Relations are found in a query's text, which also has the names of users' files and columns.
+_SUFFIX = uuid.uuid4().hex[:8]
+_RELATION_NAME = re.compile(rf"__r[0-9]+_{_SUFFIX}")
 _registering = threading.Lock()
 
 
@@ -39,7 +42,7 @@ class Session:
                 self.connection.register_filesystem(store)
 
     def named(self, columns: Columns) -> Relation:
-        relation = Relation(f"__r{len(self.columns)}", columns)
+        relation = Relation(f"__r{len(self.columns)}_{_SUFFIX}", columns)
         self.columns[relation.name] = columns
         return relation
 
