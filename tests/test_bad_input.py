@@ -155,3 +155,10 @@ def test_a_file_may_be_named_like_the_engines_own_relations(home):
     home.write({f"in/Account__r{n}.json": [{"id": n}] for n in range(20)})
     assert home.run().ok
     assert sorted(row["id"] for row in home.records("b.t")) == list(range(20))
+
+
+def test_a_file_name_in_another_encoding_is_named_and_nothing_is_lost(home):
+    home.write({"in/a.json": [{"id": 1}], (name := "in/caf\udce9.json"): [{"id": 2}]})
+    assert r"caf\udce9.json' is not in UTF-8" in home.run()["b.t"].message
+    (home.folder / name).rename(home.folder / "in/café.json")
+    assert home.run()["b.t"].counts.accepted == 2

@@ -17,7 +17,7 @@ from tests.behaviour.harness import Home
 CDC = {"keys": ["id"], "sequence_by": "seq", "scd_type": 2, "column_list": ["id", "qty"]}
 TABLES = {"b.t": "id, seq", "b.bad": "id, seq", "s.t": "id, qty, __START_AT, __END_AT", "g.total": "qty"}
 COMMITS = [(EmbeddedEngine, "prepare"), (Ledger, "record"), (EmbeddedEngine, "publish"), (EmbeddedEngine, "rename")]
-COMMITS += [(EmbeddedEngine, "write_stream"), (EmbeddedEngine, "set_property"), (Document, "save")]
+COMMITS += [(EmbeddedEngine, "write_rows"), (EmbeddedEngine, "set_property"), (Document, "save")]
 DAY_TWO = {"in/b.json": [{"id": 1, "seq": 2, "qty": 7}, {"id": 3, "seq": 1, "qty": -3}]}
 
 

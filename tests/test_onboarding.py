@@ -1,7 +1,10 @@
 """The forms of onboarding file, and the spec tables that they become."""
 
 import json
+import math
 import shutil
+from datetime import date
+from decimal import Decimal
 
 import pyarrow
 import pytest
@@ -211,7 +214,7 @@ def test_a_newer_format_is_refused(home):
 def test_a_half_finished_onboarding_is_refused_until_it_is_done_again(home, monkeypatch):
     Project().onboard("onboarding.json")
     home.arrange(flow={"silver_table": "t", "bronze_table_comment": "New"})
-    write = Lake.write_stream
+    write = Lake.write_rows
 
     def fail_on_silver(lake, table, *arguments, **options):
         if "silver" in table:
@@ -219,7 +222,7 @@ def test_a_half_finished_onboarding_is_refused_until_it_is_done_again(home, monk
         write(lake, table, *arguments, **options)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(Lake, "write_stream", fail_on_silver)
+        patch.setattr(Lake, "write_rows", fail_on_silver)
         Project().onboard("onboarding.json")
     with pytest.raises(InvalidMetadata, match="unfinished-onboarding"):
         Project().run()
@@ -302,3 +305,20 @@ class TestRowsThatDltMetaWrote:
         assert Project().run()["b.t"].counts.copied == 1
         home.write({"in/b.json": [{"id": 2, "qty": -2}], "bronze_rules.json": self.RULES | {"quarantine_mode": "move"}})
         assert home.run()["b.t"].counts.quarantined == 1
+
+
+def test_columns_that_a_user_added_to_a_spec_table_outlast_an_onboarding(home):
+    home.project.onboard(home.arrange().onboarding)
+    own = {
+        "signature": [b"\xff\x00'"],
+        "score": [math.inf],
+        "budget": [Decimal("12345678901234567890.10")],
+        "due": [date(2027, 1, 2)],
+    }
+    spec = pyarrow.table(home.table(BRONZE_SPEC).scan())
+    for name, values in own.items():
+        spec = spec.append_column(name, pyarrow.array(values))
+    write_deltalake(home.table(BRONZE_SPEC), spec, mode="overwrite", schema_mode="overwrite")
+    home.project.onboard(home.arrange(others=[OTHER | {"bronze_quarantine_table": "worse"}]).onboarding)
+    [row] = (row for row in home.records(BRONZE_SPEC) if row["dataFlowId"] == "1")
+    assert {name: [row[name]] for name in own} == own

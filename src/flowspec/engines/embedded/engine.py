@@ -14,14 +14,13 @@ from typing import TYPE_CHECKING
 from flowspec.dialects.duckdb import string_sql
 from flowspec.engines.abilities import EMBEDDED
 from flowspec.engines.embedded.scans import files_sql
-from flowspec.engines.embedded.session import Session, rows_sql
+from flowspec.engines.embedded.session import Session
 from flowspec.engines.embedded.workspace import EmbeddedWorkspace
 from flowspec.engines.lake.store import Lake
-from flowspec.onboarding.spec_tables import Row
 from flowspec.plan.difference import DELETED
 from flowspec.runner.engine import FlowFailed, Mark, Staged
 from flowspec.spec.places import Places
-from flowspec.spec.types import BOOLEAN, Columns, columns_from_json
+from flowspec.spec.types import BOOLEAN, columns_from_json
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -102,10 +101,6 @@ class EmbeddedEngine(Lake):
             table = self.existing(staged.table)
             session.reach(table.location)
             self.copy(staged, session.rows(files_sql(table, staged.files, columns)), mark)
-
-    def write_rows(self, table: str, columns: Columns, rows: list[Row], *, append: bool = False) -> None:
-        with self._session() as session:
-            self.write_stream(table, session.rows(rows_sql(rows, columns)), append=append)
 
     def interrupt(self) -> None:
         with self._lock:

@@ -6,9 +6,12 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import pydantic_core
+from arro3.io import read_json
 from deltalake import CommitProperties, DeltaTable, Schema, Transaction, write_deltalake
 from deltalake.exceptions import DeltaError
 from deltalake.transaction import AddAction, RemoveAction
@@ -18,13 +21,13 @@ from flowspec.engines.lake.reading import CHANGE_FEED
 from flowspec.engines.lake.table import COLUMN_MAPPING, LakeTable, commit_file
 from flowspec.engines.lake.upkeep import tidied
 from flowspec.engines.lake.values import python_rows
-from flowspec.onboarding.spec_tables import StoredRows
+from flowspec.onboarding.spec_tables import Row, StoredRows
 from flowspec.plan.difference import DELETED
 from flowspec.runner.engine import FlowFailed, Mark, Staged, Tidied, Write
 from flowspec.spec.model import BY_PATH, Z_ORDER, Table
 from flowspec.spec.places import Places, flush, is_url, path_to, remove_folder
 from flowspec.spec.problems import FlowspecError, listed
-from flowspec.spec.types import TIMESTAMP, Columns, Struct, Type, columns_from_json, quoted, struct
+from flowspec.spec.types import TIMESTAMP, Columns, Struct, Type, columns_from_json, quoted, struct, to_json
 
 # Each of these raises the table's protocol to one that delta-rs cannot write, or tunes what it does not do.
 _NOT_APPLIED = re.compile(
@@ -243,16 +246,22 @@ class Lake:
             ]
         return StoredRows(state.columns, rows, state.properties, state.version)
 
-    def write_stream(self, table: str, rows: Any, *, append: bool) -> None:
+    def write_rows(self, table: str, columns: Columns, rows: list[Row], *, append: bool = False) -> None:
         with delta_errors(table):
+            lines = (pydantic_core.to_json(row, bytes_mode="hex", inf_nan_mode="strings") for row in rows)
+            stream = read_json(BytesIO(b"\n".join(lines)), arrow_schema(columns))
             if append:
-                write_deltalake(self.location(table), rows, mode="append", schema_mode="merge")
+                write_deltalake(self.location(table), stream, mode="append", schema_mode="merge")
             else:
-                write_deltalake(self.location(table), rows, mode="overwrite", schema_mode="overwrite")
+                write_deltalake(self.location(table), stream, mode="overwrite", schema_mode="overwrite")
 
     def set_property(self, table: str, key: str, value: str) -> None:
         with delta_errors(table):
             DeltaTable(self.location(table)).alter.set_table_properties({key: value}, raise_if_not_exists=False)
+
+
+def arrow_schema(columns: Columns) -> Any:
+    return _schema(to_json(struct(columns))).to_arrow()
 
 
 def _schema(document: Mapping[str, Any]) -> Schema:

@@ -1,19 +1,15 @@
 """Tables by path under the lake. Spark writes their files, and delta-rs commits them."""
 
-import json
-
 import pyarrow
-from deltalake import Schema
 from pyarrow import dataset
 
-from flowspec.engines.lake.store import Lake
+from flowspec.engines.lake.store import Lake, arrow_schema
 from flowspec.engines.spark import writing
 from flowspec.engines.spark.engine import SparkEngine
 from flowspec.engines.spark.launch import Launch
-from flowspec.onboarding.spec_tables import Row
 from flowspec.runner.engine import Mark, Staged
 from flowspec.spec.places import Places
-from flowspec.spec.types import Columns, columns_from_json, struct, to_json
+from flowspec.spec.types import columns_from_json
 
 
 class SparkInLake(SparkEngine, Lake):
@@ -29,15 +25,10 @@ class SparkInLake(SparkEngine, Lake):
         elif is_new_layout and writing.needs_mapping(columns) and not table.maps_columns:
             # Spark writes to a table with such names, but will not give it a new schema that has them.
             paths = [str(table.folder / file.path) for file in staged.files]
-            files = dataset.dataset(paths, _arrow_schema(columns), filesystem=getattr(table.folder, "fs", None))
+            files = dataset.dataset(
+                paths, pyarrow.schema(arrow_schema(columns)), filesystem=getattr(table.folder, "fs", None)
+            )
             self.copy(staged, files.scanner().to_reader(), mark)
         else:
             with self.session() as spark:
                 writing.copy(spark, table, staged, table.location, mark)
-
-    def write_rows(self, table: str, columns: Columns, rows: list[Row], *, append: bool = False) -> None:
-        self.write_stream(table, pyarrow.Table.from_pylist(rows, _arrow_schema(columns)), append=append)
-
-
-def _arrow_schema(columns: Columns) -> pyarrow.Schema:
-    return pyarrow.schema(Schema.from_json(json.dumps(to_json(struct(columns)))).to_arrow())
