@@ -17,7 +17,7 @@ def main() -> None:
 
 def _command() -> None:
     # Importing makes many objects and no garbage, and collecting meanwhile costs a sixth of a short run.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(500_000, 20, 100)
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     from flowspec.cli.commands import app
     from flowspec.spec.problems import FlowspecError

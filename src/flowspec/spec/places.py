@@ -78,6 +78,9 @@ def create(path: Path, content: bytes) -> None:
         cast(Any, path).fs.pipe_file(path.path, content, mode="create")
         return
     path.parent.mkdir(parents=True, exist_ok=True)
+    if not content:
+        path.touch(exist_ok=False)
+        return
     draft = path.with_name(f".{uuid.uuid4().hex}")
     try:
         with draft.open("xb") as file:
