@@ -162,3 +162,11 @@ def test_a_file_name_in_another_encoding_is_named_and_nothing_is_lost(home):
     assert r"caf\udce9.json' is not in UTF-8" in home.run()["b.t"].message
     (home.folder / name).rename(home.folder / "in/café.json")
     assert home.run()["b.t"].counts.accepted == 2
+
+
+def test_such_a_name_stops_nothing_if_its_file_is_passed_over(home):
+    options = {"cloudFiles.format": "json", "cloudFiles.includeExistingFiles": False}
+    home.arrange(flow={"bronze_reader_options": options}).write({"t.ddl": "id INT", "in/caf\udce9.json": [{"id": 1}]})
+    assert home.run().ok
+    home.write({"in/b.json": [{"id": 2}]})
+    assert home.run()["b.t"].counts.accepted == 1

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pyarrow
 import pytest
-from deltalake import write_deltalake
+from deltalake import Field, write_deltalake
 
 from flowspec import FlowspecError, InvalidMetadata, Project
 from flowspec.engines.lake.store import Lake
@@ -322,3 +322,10 @@ def test_columns_that_a_user_added_to_a_spec_table_outlast_an_onboarding(home):
     home.project.onboard(home.arrange(others=[OTHER | {"bronze_quarantine_table": "worse"}]).onboarding)
     [row] = (row for row in home.records(BRONZE_SPEC) if row["dataFlowId"] == "1")
     assert {name: [row[name]] for name in own} == own
+
+
+def test_an_added_column_that_has_the_name_of_a_setting_but_not_its_type_is_named(home):
+    home.project.onboard(home.arrange().onboarding)
+    home.table(BRONZE_SPEC).alter.add_columns([Field("labels", "string")])
+    with pytest.raises(FlowspecError, match=r"its column in .*bronze_dataflowspec: 'labels': expected string"):
+        home.project.onboard(home.arrange(flow={"bronze_table_comment": "New"}).onboarding)

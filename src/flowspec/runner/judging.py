@@ -42,6 +42,7 @@ def judge(workspace: Workspace, constrainer: Constrainer, flow: FlowRows, *, is_
     dataflow, columns = constrainer.dataflow, flow.rows.columns
     rules = Judgement(dataflow)
     judged, flags = flow.rows, rules.flags()
+    # Counted first, since a query that filters must not be the only one to read what it consumes.
     before_filter = count(workspace, flow.unfiltered) if flow.unfiltered else None
     if flags or flow.rows != flow.stored:
         judged = workspace.keep(sql.select([exp.Star(), *flags], flow.rows.name), consumed=flow.raw)

@@ -72,6 +72,7 @@ class Session:
         shortcuts = self._loaders.keys() & self._reached(" ".join(rows.name for rows in consumed))
         try:
             self.connection.execute(create + self.whole(query, shortcuts))
+        # The query may also have failed on a row that was split wrongly, before the reader found that out.
         except (DataError, InvalidInputException, IOException, NotImplementedException):
             if not shortcuts:
                 raise
@@ -81,7 +82,7 @@ class Session:
         return relation
 
     def whole(self, query: str, shortcuts: Collection[str] = ()) -> str:
-        """A query with the views that it reads in front of it."""
+        """A query with the views that it reads in front of it. Deferred ones are loaded now, but for `shortcuts`."""
         for name in self._reached(query):
             if name in self._loaders and name not in shortcuts:
                 self._views[name] = self._loaders.pop(name)()

@@ -247,9 +247,13 @@ class Lake:
         return StoredRows(state.columns, rows, state.properties, state.version)
 
     def write_rows(self, table: str, columns: Columns, rows: list[Row], *, append: bool = False) -> None:
-        with delta_errors(table):
+        try:
             lines = (pydantic_core.to_json(row, bytes_mode="hex", inf_nan_mode="strings") for row in rows)
-            stream = read_json(BytesIO(b"\n".join(lines)), arrow_schema(columns))
+            stream = read_json(BytesIO(b"\n".join(lines)), arrow_schema(columns)).read_all()
+        except Exception as error:  # arro3 raises nothing narrower.
+            reason = str(error).rpartition("whilst decoding field ")[2]
+            raise FlowFailed(f"A value does not fit its column in {table}: {reason}") from None
+        with delta_errors(table):
             if append:
                 write_deltalake(self.location(table), stream, mode="append", schema_mode="merge")
             else:

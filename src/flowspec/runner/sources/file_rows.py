@@ -1,5 +1,6 @@
 """A batch of files as typed rows, with the schema that they declare, or the one that they grow."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,8 @@ from flowspec.spec.model import FileMetadata
 from flowspec.spec.problems import listed, suggest
 from flowspec.spec.types import STRING, Columns, Struct, Type, by_folded_name
 
+_UNDECODED_BYTE = re.compile(r"[\udc80-\udcff]")
+
 
 def read_files(
     workspace: Workspace, read: Read, files: Sequence[InputFile], inferred: Columns | None
@@ -26,6 +29,8 @@ def read_files(
     """None while there is neither a schema nor a file to take one from."""
     options, declared = read.files, read.source.columns
     assert options
+    if garbled := [ascii(file.path) for file in files if _UNDECODED_BYTE.search(file.path)]:
+        raise FlowFailed(f"A name in the path {garbled[0]} is not in UTF-8. Rename that file or folder.")
     if not options.format and files:
         options = replace(options, format=_format_of(files))
     is_first = declared is None and inferred is None

@@ -1,7 +1,6 @@
 """Which of a source's files are new. A file is known by its path, as the spec row spells the source's."""
 
 import posixpath
-import re
 import zlib
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -13,8 +12,6 @@ from flowspec.spec.landing import Landing, SourceFile, glob_pattern
 from flowspec.spec.places import Places, path_to
 
 type Seen = Mapping[str, Stamp | None]
-
-_UNDECODED_BYTE = re.compile(r"[\udc80-\udcff]")
 
 
 class Listing:
@@ -45,8 +42,6 @@ class Listing:
             current, stamp = self._described(file), seen.get(key)
             is_known = key in seen and (stamp is None or stamp[:2] == (current.size, current.modified_ns))
             if current.size and not is_known and self._in_period(current):
-                if _UNDECODED_BYTE.search(file.path):
-                    raise FlowFailed(f"The name of {file.path!a} is not in UTF-8. Rename the file.")
                 found[key] = current
         return dict(sorted(found.items(), key=lambda item: item[1].modified_ns))
 

@@ -52,7 +52,7 @@ def _discovered(request: Request, sample: Sample, layouts: Sequence[str]) -> tup
 
 
 def _proven_rows_sql(request: Request, sample: Sample) -> str:
-    """An error at the first odd line."""
+    """The rows straight from the files, or else an error at the first odd line."""
     parser = _parser(request, request.schema, sample, may_fail=True)
     rows = parser.select(split_sql(request, range(len(request.files))))
     parsed = f"({rows}) AS parsed({', '.join([SOURCE, *map(name_sql, parser.columns)])})"
