@@ -13,6 +13,16 @@ type Parser = Callable[[str], exp.Expr]
 _DATE_UNIT_FIRST = {"date_add", "dateadd", "date_diff", "datediff", "timediff", "timestampadd", "timestampdiff"}
 _WORDS_THAT_ARE_CALLS = {"current_user", "session_user", "user", "current_catalog", "current_schema"}
 _CLOCKS = (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentTime, exp.Localtimestamp, exp.TableSample)
+_GENERATORS = ("explode", "posexplode", "inline", "stack", "json_tuple", "variant_explode")
+_AGGREGATES = frozenset(
+    """
+    any any_value approx_count_distinct approx_percentile approx_top_k array_agg avg bit_and bit_or bit_xor bool_and
+    bool_or collect_list collect_set corr count count_if count_min_sketch covar_pop covar_samp every first first_value
+    histogram_numeric kurtosis last last_value listagg max max_by mean median min min_by mode percentile
+    percentile_approx percentile_cont percentile_disc skewness some std stddev stddev_pop stddev_samp string_agg sum
+    try_avg try_sum var_pop var_samp variance
+    """.split()  # noqa: SIM905
+)
 _VOLATILE = """
     curdate current_date current_timestamp getdate localtimestamp now rand randn random randstr shuffle uniform uuid
 """
@@ -49,6 +59,15 @@ def mention(table: exp.Table) -> str:
 
 def function_name(node: exp.Expr) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous) else ""
+
+
+def is_generator(call: exp.Expr) -> bool:
+    return function_name(call).startswith(_GENERATORS) or function_name(call) in ("window", "session_window")
+
+
+def is_aggregate(node: exp.Expr) -> bool:
+    name = function_name(node)
+    return isinstance(node, exp.AggFunc) or name in _AGGREGATES or name.startswith("regr_")
 
 
 def own_nodes(tree: exp.Expr) -> Iterator[exp.Expr]:

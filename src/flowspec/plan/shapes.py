@@ -9,10 +9,8 @@ from typing import Literal
 
 from sqlglot import exp
 
-from flowspec.plan.fragments import could_be_call, function_name, mention, own_nodes, references
+from flowspec.plan.fragments import could_be_call, is_generator, mention, own_nodes, references
 from flowspec.spec.types import Array, Struct, Type
-
-_GENERATORS = ("explode", "posexplode", "inline", "stack", "json_tuple", "variant_explode")
 
 
 @dataclass(frozen=True)
@@ -156,7 +154,7 @@ class Resolver:
             else:
                 unnamed |= self.value(item, scope).sources
                 # Spark names such a column after its text, or after the field or the generator.
-                made, is_open = [], is_open or not isinstance(item, exp.Anonymous) or _is_generator(item)
+                made, is_open = [], is_open or not isinstance(item, exp.Anonymous) or is_generator(item)
             repeated += [column.name for column in made if column.name.lower() in columns]
             columns |= {column.name.lower(): column for column in made}
         self.repeated = repeated
@@ -217,10 +215,6 @@ class Resolver:
                 self.on_unknown(name, [key for key, _ in kind.fields])
             kind = fields.get(name.lower())
         return replace(column, type=kind, is_derived=True) if path else column
-
-
-def _is_generator(call: exp.Expr) -> bool:
-    return function_name(call).startswith(_GENERATORS) or function_name(call) in ("window", "session_window")
 
 
 def _renamed(shape: Shape, relation: exp.Expr) -> Shape:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from sqlglot import exp
 
-from flowspec.plan.fragments import Parser, columns_read, is_volatile, mention
+from flowspec.plan.fragments import Parser, columns_read, is_aggregate, is_generator, is_volatile, mention, tree_of
 from flowspec.plan.graph import Dataset, Query, Select
 from flowspec.spec import sql
 from flowspec.spec.types import by_folded_name
@@ -18,6 +18,16 @@ def query(step: Query, relations: Mapping[str, str]) -> exp.Expr:
 
 def selected(step: Select, rows: str) -> exp.Select:
     return sql.select(map(sql.select_item, step.items) if step.items else [exp.Star()], rows)
+
+
+def keeps_row_count(step: Select) -> bool:
+    """Whether its select list gives one row for each that it reads.
+
+    >>> [keeps_row_count(Select("", "", (item,))) for item in ("upper(a) AS b", "explode(a) AS b", "1 + max(a)")]
+    [True, False, False]
+    """
+    trees = (tree_of(sql.select_item, item) for item in step.items)
+    return all(tree and not any(is_aggregate(node) or is_generator(node) for node in tree.walk()) for tree in trees)
 
 
 def filtered(step: Select, rows: str, input_columns: Iterable[str], selected_columns: Iterable[str]) -> exp.Select:

@@ -5,20 +5,10 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from flowspec.plan.fragments import function_name, mention, own_nodes, tree_of
+from flowspec.plan.fragments import is_aggregate, mention, own_nodes, tree_of
 from flowspec.plan.graph import Flow, Query, Select
 from flowspec.spec import sql
 from flowspec.spec.problems import Problems
-
-_AGGREGATES = frozenset(
-    """
-    any any_value approx_count_distinct approx_percentile approx_top_k array_agg avg bit_and bit_or bit_xor bool_and
-    bool_or collect_list collect_set corr count count_if count_min_sketch covar_pop covar_samp every first first_value
-    histogram_numeric kurtosis last last_value listagg max max_by mean median min min_by mode percentile
-    percentile_approx percentile_cont percentile_disc skewness some std stddev stddev_pop stddev_samp string_agg sum
-    try_avg try_sum var_pop var_samp variance
-    """.split()  # noqa: SIM905
-)
 
 
 def with_state(flow: Flow, problems: Problems) -> Flow:
@@ -93,8 +83,7 @@ class _Walk:
         for node in own_nodes(expression):
             if isinstance(node, exp.Window):
                 self.refuse("A window function")
-            name = function_name(node)
-            self.stateful |= isinstance(node, exp.AggFunc) or name in _AGGREGATES or name.startswith("regr_")
+            self.stateful |= is_aggregate(node)
 
     def refuse(self, what: str) -> None:
         message = f"{what} cannot be applied to a stream, which never has all of its rows."

@@ -27,7 +27,7 @@ class Stepper:
     def apply(
         self, flow: Flow, reads: dict[str, Relation], transform: Callable[[Transform, Relation], Relation]
     ) -> tuple[dict[str, Relation], tuple[Relation, Relation] | None]:
-        """Each step's relation. With them, the rows before and after the filters, unless a query follows those."""
+        """Each step's relation. With them, what to count before and after the filters, unless a query follows those."""
         relations, around_filter = dict(reads), None
         for step in flow.steps:
             if isinstance(step, Query):
@@ -45,13 +45,15 @@ class Stepper:
         return relations, around_filter
 
     def select(self, step: Select, rows: Relation) -> tuple[Relation, Relation]:
-        """Before its filters, and after them."""
+        """As many rows as there are before its filters, and the rows after them."""
+        is_one_for_one = steps.keeps_row_count(step)
         items, where = (tuple(secrets.in_sql(text, self.reveal) for text in part) for part in (step.items, step.where))
         step = replace(step, items=items, where=where)
         selected = self._defined(steps.selected(step, rows.name)) if items not in ((), ("*",)) else rows
         if not where:
             return selected, selected
-        return selected, self.define(steps.filtered(step, rows.name, rows.columns, selected.columns))
+        filtered = self.define(steps.filtered(step, rows.name, rows.columns, selected.columns))
+        return rows if is_one_for_one else selected, filtered
 
     def _reshaped(self, step: Flatten | Cipher, rows: Relation) -> Relation:
         for items in select_lists(step, rows.columns, self.ciphers):

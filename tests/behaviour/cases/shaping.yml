@@ -67,3 +67,11 @@ a sink gets the rows that passed, from every flow, and a refresh does not empty 
       tables: {out.big: {n: [[20], [50]]}}
     - run: {full_refresh: true}
       tables: {out.big: 4, b.t: 3}
+
+a filter counts the rows that its select list makes:
+  flow: {silver_table: t}
+  write:
+    t.ddl: id INT, xs ARRAY<INT>
+    silver.json: [{target_table: t, select_exp: [id, explode(xs) AS x], where_clause: [x > 1]}]
+    in/a.json: [{id: 1, xs: [1, 2, 3, 4]}]
+  counts: {s.t: {read: 4, filtered: 1, accepted: 3}}

@@ -39,7 +39,7 @@ class Inquiry:
 class FlowRows:
     rows: Relation
     unfiltered: Relation | None = None
-    """The same before a filter, if there is one."""
+    """As many rows as there were before a filter, if there is one."""
     left_out: int = 0
     """Rows that were read, and are in neither relation."""
     files: int = 0
