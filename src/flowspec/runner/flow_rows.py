@@ -46,14 +46,13 @@ class Stepper:
 
     def select(self, step: Select, rows: Relation) -> tuple[Relation, Relation]:
         """As many rows as there are before its filters, and the rows after them."""
-        is_one_for_one = steps.keeps_row_count(step)
         items, where = (tuple(secrets.in_sql(text, self.reveal) for text in part) for part in (step.items, step.where))
-        step = replace(step, items=items, where=where)
-        selected = self._defined(steps.selected(step, rows.name)) if items not in ((), ("*",)) else rows
+        revealed = replace(step, items=items, where=where)
+        selected = self._defined(steps.selected(revealed, rows.name)) if items not in ((), ("*",)) else rows
         if not where:
             return selected, selected
-        filtered = self.define(steps.filtered(step, rows.name, rows.columns, selected.columns))
-        return rows if is_one_for_one else selected, filtered
+        filtered = self.define(steps.filtered(revealed, rows.name, rows.columns, selected.columns))
+        return rows if steps.keeps_row_count(step) else selected, filtered
 
     def _reshaped(self, step: Flatten | Cipher, rows: Relation) -> Relation:
         for items in select_lists(step, rows.columns, self.ciphers):
